@@ -1,0 +1,1 @@
+"""Small, audited, static Arm NN programs. The command line is the only public interface."""

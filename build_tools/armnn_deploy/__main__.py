@@ -1,0 +1,3 @@
+from armnn_deploy.cli.main import main
+
+main(prog_name="armnn-deploy")

@@ -1,0 +1,45 @@
+"""Writing files so that nobody sees half of one, and naming them by content."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def copy_atomically(source: Path, destination: Path) -> None:
+    with replacing(destination) as scratch:
+        shutil.copy(source, scratch)
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def sha256_of_tree(*roots: Path) -> str:
+    """One digest of the names and contents under `roots`, wherever they lie."""
+    digest = hashlib.sha256()
+    for root in roots:
+        for path in sorted([root, *root.rglob("*")]):
+            if path.is_file() and "__pycache__" not in path.parts:
+                digest.update(f"{path.relative_to(root.parent)}\0{sha256_of(path)}\0".encode())
+    return digest.hexdigest()

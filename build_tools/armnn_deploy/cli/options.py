@@ -1,0 +1,40 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def target_option(*, required: bool = True) -> Callable[[_Command], _Command]:
+    """`--target`, passed on as `board`: a `Board`, or None where it is optional and absent."""
+
+    def load(_ctx: click.Context, _param: click.Parameter, target: str | None) -> object:
+        from armnn_deploy.config.board import load_board
+
+        return None if target is None else load_board(target)
+
+    def complete(_ctx: click.Context, _param: click.Parameter, start: str) -> list[str]:
+        from armnn_deploy.config.board import shipped_boards
+
+        return [name for name in shipped_boards() if name.startswith(start)]
+
+    return click.option(
+        "--target",
+        "board",
+        metavar="BOARD",
+        required=required,
+        callback=load,
+        shell_complete=complete,
+        help="A shipped board's name, or the path of a board file.",
+    )
+
+
+def comma_separated(
+    _ctx: click.Context, _param: click.Parameter, text: str | None
+) -> tuple[str, ...]:
+    """A callback that turns "A, B" into ("A", "B"), without repeats."""
+    words = (word.strip() for word in (text or "").split(","))
+    return tuple(dict.fromkeys(word for word in words if word))

@@ -1,0 +1,1 @@
+"""Board and project files, as typed records."""

@@ -1,0 +1,1 @@
+"""Running a program built for a board."""

@@ -1,0 +1,43 @@
+"""Running a program under QEMU's user-mode emulation of the board's own CPU."""
+
+import resource
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from armnn_deploy.base import process
+from armnn_deploy.config.board import Board
+
+
+def qemu_program(board: Board) -> str:
+    return {"armv7": "qemu-arm", "aarch64": "qemu-aarch64"}[board.arch]
+
+
+@dataclass(frozen=True)
+class Qemu:
+    board: Board
+    runtime_root: Path | None = None
+    """Where a dynamic program's loader and C libraries are."""
+    options: tuple[str, ...] = ()
+
+    @property
+    def description(self) -> str:
+        return f"{qemu_program(self.board)} -cpu {self.board.qemu_cpu}"
+
+    def command(self, program: Path, arguments: Sequence[str]) -> list[str]:
+        root = ["-L", str(self.runtime_root)] if self.runtime_root else []
+        emulator = [qemu_program(self.board), "-cpu", self.board.qemu_cpu, *root, *self.options]
+        return [*emulator, str(program.absolute()), *arguments]
+
+    def run(
+        self,
+        program: Path,
+        arguments: Sequence[str],
+        *,
+        folder: Path | None = None,
+        timeout: float | None,
+    ) -> process.Outcome:
+        # QEMU inherits the limit, and would otherwise write a core file for a guest that crashes.
+        _, hard_limit = resource.getrlimit(resource.RLIMIT_CORE)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, hard_limit))
+        return process.run(self.command(program, arguments), cwd=folder, timeout=timeout)

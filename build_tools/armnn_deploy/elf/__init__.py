@@ -1,0 +1,1 @@
+"""Facts about ELF files, archives and link maps."""

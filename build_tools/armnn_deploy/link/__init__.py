@@ -1,0 +1,1 @@
+"""Registrars, pruning and the link plan."""

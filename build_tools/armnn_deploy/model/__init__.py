@@ -1,0 +1,1 @@
+"""Reading models, reference results, and finding the faulty operator."""

@@ -1,0 +1,1 @@
+"""Source archives, Conan, the cache and its lock."""

@@ -1,0 +1,39 @@
+"""Calling the tool and its programs as a user does."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+WANDBOARD = "armv7-wandboard"
+
+
+def deploy(*arguments, cwd=None, env=None, expect=0):
+    """Run `armnn-deploy`, and hold it to an exit status (any, if None) and to no traceback."""
+    done = subprocess.run(
+        [sys.executable, "-m", "armnn_deploy", *map(str, arguments)],
+        cwd=cwd,
+        env={**os.environ, **{key: str(value) for key, value in (env or {}).items()}},
+        capture_output=True,
+        text=True,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert expect in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}{done.stderr}"
+    return done
+
+
+def emulate(program, *arguments, cpu="cortex-a9", cwd=None):
+    command = ["qemu-arm", "-cpu", cpu, "-L", "/usr/arm-linux-gnueabihf", program, *arguments]
+    return subprocess.run(
+        list(map(str, command)), cwd=cwd, capture_output=True, text=True, timeout=600
+    )
+
+
+def public_model(name):
+    path = ROOT.parent / "shared" / "models" / name
+    if not path.exists():
+        pytest.skip(f"the public model {name} is not in ../shared/models")
+    return path
