@@ -1,0 +1,86 @@
+#include "engine.hpp"
+
+#include <algorithm>
+#include <armnn/BackendRegistry.hpp>
+#include <armnn/Logging.hpp>
+#include <armnn/Utils.hpp>
+
+#include "actions.hpp"
+#include "failure.hpp"
+
+namespace armnn_run {
+namespace {
+
+// Why an inference failed is told to the log alone.
+std::string last_logged_error;
+
+struct ErrorSink final : armnn::LogSink {
+    void Consume(const std::string& line) override { last_logged_error = line; }
+};
+
+armnn::IRuntimePtr StartRuntime() {
+    BeginStage("starting Arm NN");
+    armnn::ConfigureLogging(false, false, armnn::LogSeverity::Error);
+    armnn::SimpleLogger<armnn::LogSeverity::Error>::Get().AddSink(std::make_shared<ErrorSink>());
+    return armnn::IRuntime::Create({});
+}
+
+}  // namespace
+
+std::vector<std::string> RegisteredBackends() {
+    std::vector<std::string> ids;
+    for (const armnn::BackendId& id : armnn::BackendRegistryInstance().GetBackendIds()) {
+        ids.insert(std::upper_bound(ids.begin(), ids.end(), id.Get()), id.Get());
+    }
+    return ids;
+}
+
+Engine::Engine() : runtime_(StartRuntime()) {}
+
+armnn::IOptimizedNetworkPtr Engine::Optimize(const armnn::INetwork& network,
+                                             const std::vector<std::string>& backends,
+                                             unsigned threads, std::vector<std::string>& messages) {
+    BeginStage("optimising the network");
+    armnn::OptimizerOptionsOpaque options;
+    options.AddModelOption(armnn::BackendOptions("CpuAcc", {{"NumberOfThreads", threads}}));
+    try {
+        auto optimized =
+            armnn::Optimize(network, {backends.begin(), backends.end()}, runtime_->GetDeviceSpec(),
+                            options, armnn::Optional<std::vector<std::string>&>(messages));
+        if (!optimized) throw armnn::Exception("the backends cannot exchange tensors");
+        return optimized;
+    } catch (const armnn::Exception& error) {
+        std::string text = error.what();
+        for (const std::string& message : messages) {
+            if (message.find(error.what()) == std::string::npos) text += "\n  " + message;
+        }
+        throw armnn::Exception(text);
+    }
+}
+
+void Engine::Load(armnn::IOptimizedNetworkPtr network) {
+    BeginStage("loading the network");
+    std::string error;
+    if (runtime_->LoadNetwork(network_id_, std::move(network), error) != armnn::Status::Success) {
+        throw armnn::Exception(error);
+    }
+}
+
+void Engine::Infer(const armnn::InputTensors& inputs, const armnn::OutputTensors& outputs) {
+    BeginStage("running an inference");
+    if (runtime_->EnqueueWorkload(network_id_, inputs, outputs) != armnn::Status::Success) {
+        throw armnn::Exception(last_logged_error);
+    }
+}
+
+armnn::TensorInfo Engine::InputInfo(armnn::LayerBindingId id) const {
+    armnn::TensorInfo info = runtime_->GetInputTensorInfo(network_id_, id);
+    info.SetConstant();  // armnn::ConstTensor insists
+    return info;
+}
+
+armnn::TensorInfo Engine::OutputInfo(armnn::LayerBindingId id) const {
+    return runtime_->GetOutputTensorInfo(network_id_, id);
+}
+
+}  // namespace armnn_run

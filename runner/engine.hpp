@@ -1,0 +1,30 @@
+// Arm NN's steps from a network to an inference, each of which throws with its reason.
+#pragma once
+
+#include <armnn/INetwork.hpp>
+#include <armnn/IRuntime.hpp>
+#include <string>
+#include <vector>
+
+namespace armnn_run {
+
+class Engine {
+public:
+    Engine();
+
+    // Adds to `messages` why Arm NN passed a backend over for a layer.
+    armnn::IOptimizedNetworkPtr Optimize(const armnn::INetwork& network,
+                                         const std::vector<std::string>& backends, unsigned threads,
+                                         std::vector<std::string>& messages);
+    void Load(armnn::IOptimizedNetworkPtr network);
+    void Infer(const armnn::InputTensors& inputs, const armnn::OutputTensors& outputs);
+
+    armnn::TensorInfo InputInfo(armnn::LayerBindingId id) const;
+    armnn::TensorInfo OutputInfo(armnn::LayerBindingId id) const;
+
+private:
+    armnn::IRuntimePtr runtime_;
+    armnn::NetworkId network_id_ = 0;
+};
+
+}  // namespace armnn_run

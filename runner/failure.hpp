@@ -1,0 +1,21 @@
+// However a run fails, it ends with a sentence and an exit status.
+#pragma once
+
+#include <stdexcept>
+
+namespace armnn_run {
+
+enum ExitStatus { kSucceeded = 0, kFailed = 1, kUnusableInput = 2, kCrashed = 3 };
+
+// The call or a file is at fault, not Arm NN.
+struct InputError : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+// Names what the program does from now on, to complete "failed while ...".
+void BeginStage(const char* stage);
+
+// Prints the exception that is being handled.
+ExitStatus ExplainException();
+
+}  // namespace armnn_run

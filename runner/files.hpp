@@ -1,0 +1,24 @@
+// Whole files, in and out.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace armnn_run {
+
+using Bytes = std::vector<std::uint8_t>;
+
+inline std::string_view AsText(const Bytes& bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+Bytes ReadFile(const std::string& path);
+
+// Nobody sees half of the file.
+void WriteFile(const std::string& path, std::string_view content);
+
+void MakeFolders(const std::string& path);
+
+}  // namespace armnn_run

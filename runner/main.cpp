@@ -1,0 +1,55 @@
+// armnn-run: runs and times a TFLite model on Arm NN.
+
+#include <algorithm>
+#include <cstdio>
+
+#include "actions.hpp"
+
+namespace armnn_run {
+namespace {
+
+std::vector<std::string> ChooseBackends(const std::vector<std::string>& asked_for) {
+    const std::vector<std::string> registered = RegisteredBackends();
+    for (const std::string& id : asked_for) {
+        if (std::find(registered.begin(), registered.end(), id) == registered.end()) {
+            std::fprintf(stderr, "armnn-run: backend %s is not in this program\n", id.c_str());
+        }
+    }
+    if (!asked_for.empty()) return asked_for;
+    // With none registered, ask for the usual ones, so that Arm NN itself says what is wrong.
+    return registered.empty() ? std::vector<std::string>{"CpuAcc", "CpuRef"} : registered;
+}
+
+ExitStatus Perform(Options options) {
+    options.backends = ChooseBackends(options.backends);
+    switch (options.action) {
+        case Options::Action::kHelp:
+            std::fputs(kUsage, stdout);
+            break;
+        case Options::Action::kListBackends:
+            for (const std::string& id : RegisteredBackends()) std::puts(id.c_str());
+            break;
+        case Options::Action::kSelfTest:
+            return SelfTest(options);
+        case Options::Action::kRunModel:
+            RunModel(options);
+            break;
+    }
+    return kSucceeded;
+}
+
+}  // namespace
+}  // namespace armnn_run
+
+int main(int argc, char** argv) {
+    using namespace armnn_run;
+    // What was printed must survive a crash.
+    std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+    try {
+        const ExitStatus status = Perform(ParseOptions(argc, argv));
+        if (std::ferror(stdout)) throw InputError("cannot write to standard output");
+        return status;
+    } catch (...) {
+        return ExplainException();
+    }
+}
