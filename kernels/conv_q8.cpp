@@ -1,0 +1,143 @@
+// 8-bit convolution and fully connected layers.
+//
+// With zero points x0 and w0, sum (x - x0)(w - w0) = sum x w - x0 sum (w - w0) - w0 sum x.
+// The second term is folded into the bias. The third is a pixel's offset, and is 0 for int8.
+#include "product_q8.hpp"
+
+namespace armnn_deploy::kernels {
+namespace {
+
+void StageFlipped(const Layer&, const uint8_t* from, uint8_t* to, int count) {
+    const uint8_t* end = from + count;
+    for (; end - from >= 16; from += 16, to += 16) {
+        vst1q_u8(to, veorq_u8(vld1q_u8(from), vdupq_n_u8(0x80)));
+    }
+    while (from < end) *to++ = *from++ ^ 0x80;
+}
+
+class ProductQ8 {
+public:
+    static constexpr int kElementBytes = 1;
+
+    static Staging StagingFor(const Layer& layer) {
+        const bool flipped = layer.input.type == Type::kUint8;
+        // A segment's last step may read past it, where the weights are zero.
+        const bool reads_past = Segments(layer).length % kStepDepth != 0;
+        return {flipped ? StageFlipped : StageUnchanged, layer.input.channels,
+                static_cast<uint8_t>(SignedZero(layer.input)), !flipped && !reads_past};
+    }
+
+    ProductQ8(const Layer& layer, const Windows& windows)
+        : layer_(layer),
+          segments_(layer),
+          steps_(DivideUp(segments_.length, kStepDepth)),
+          panel_lines_(1 + segments_.count * steps_ + 2),
+          jumps_(windows.Jumps(steps_ * kStepDepth, segments_.columns)),
+          output_(layer),
+          needs_(SignedZero(layer.operand) ? Needs::kOffsets : Needs::kNothing) {}
+
+    void Pack(const void* weights, const void* bias) {
+        const int channels = layer_.output.channels;
+        lines_.resize(DivideUp(channels, kTileChannels) * panel_lines_);
+        for (int channel = 0; channel < channels; ++channel) {
+            Line<int32_t>* panel = &lines_[channel / kTileChannels * panel_lines_];
+            const int lane = channel % kTileChannels;
+            const int64_t sum = PackFilter({layer_, weights, segments_.Depth(), channel},
+                                           reinterpret_cast<int8_t*>(panel + 1) + 2 * lane) -
+                                int64_t{SignedZero(layer_.operand)} * segments_.Depth();
+            const int32_t own_bias = bias ? static_cast<const int32_t*>(bias)[channel] : 0;
+            panel->lane[lane] = static_cast<int32_t>(own_bias - SignedZero(layer_.input) * sum);
+            if (lane == 0) output_.PackFactors(layer_, channel, panel + panel_lines_ - 2);
+        }
+    }
+
+    void FindOffsets(Tile* tiles, unsigned pixels) const {
+        if (needs_ == Needs::kNothing) return;
+        for (unsigned pixel = 0; pixel < pixels; ++pixel) {
+            Tile& tile = tiles[pixel / kTilePixels];
+            tile.offsets[pixel % kTilePixels] =
+                -SignedZero(layer_.operand) * SumOf(tile.windows[pixel % kTilePixels]);
+        }
+    }
+
+    void Multiply(const Tile* tiles, unsigned pixels, int index, uint8_t* out, int pitch) const {
+        const PanelQ8 panel{&lines_[index * panel_lines_], steps_, &jumps_.front(), &jumps_.back(),
+                            &output_};
+        switch (needs_) {
+            case Needs::kNothing:
+                return MultiplyWith<Needs::kNothing>(panel, tiles, pixels, out, pitch);
+            case Needs::kOffsets:
+                return MultiplyWith<Needs::kOffsets>(panel, tiles, pixels, out, pitch);
+            case Needs::kWideSums:
+                return MultiplyWith<Needs::kWideSums>(panel, tiles, pixels, out, pitch);
+        }
+    }
+
+private:
+    template <Needs kNeeds>
+    static void MultiplyWith(const PanelQ8& panel, const Tile* tiles, unsigned pixels, uint8_t* out,
+                             int pitch) {
+        const Tile* last = tiles + pixels / kTilePixels;
+        if (last != tiles) MultiplyTilesQ8<kNeeds>(panel, tiles, last, out, pitch);
+        out += (last - tiles) * kTilePixels * pitch;
+        for (unsigned pixel = 0; pixel < pixels % kTilePixels; ++pixel, out += pitch) {
+            const int32_t offset = kNeeds == Needs::kNothing ? 0 : last->offsets[pixel];
+            MultiplyPixelQ8<kNeeds>(panel, last->windows[pixel], offset, out);
+        }
+    }
+
+    // Spreads one channel's weights over the steps' lines, and returns their sum.
+    int32_t PackFilter(Filter<int8_t> filter, int8_t* to) {
+        constexpr int kHalfLine = kCacheLine / 2;
+        const int8_t flip = SignFlip(layer_.operand);
+        int32_t sum = 0;
+        for (int segment = 0; segment < segments_.count; ++segment) {
+            for (int left = segments_.length; left > 0; left -= kStepDepth, to += kCacheLine) {
+                const auto next = [&](int at) { return at < left ? filter.Next() ^ flip : 0; };
+                const int a = next(0), b = next(1), c = next(2), d = next(3);
+                to[0] = static_cast<int8_t>(a);
+                to[1] = static_cast<int8_t>(b);
+                to[kHalfLine] = static_cast<int8_t>(c);
+                to[kHalfLine + 1] = static_cast<int8_t>(d);
+                sum += a + b + c + d;
+                if (a + c == -256 || b + d == -256) needs_ = Needs::kWideSums;
+            }
+        }
+        return sum;
+    }
+
+    int32_t SumOf(const uint8_t* window) const {
+        int32x4_t sums = vdupq_n_s32(0);
+        int32_t rest = 0;
+        for (const int32_t jump : jumps_) {
+            const auto* from = reinterpret_cast<const int8_t*>(window);
+            const int8_t* end = from + segments_.length;
+            for (; end - from >= 16; from += 16)
+                sums = vpadalq_s16(sums, vpaddlq_s8(vld1q_s8(from)));
+            if (end - from >= 8) {
+                sums = vaddw_s16(sums, vpaddl_s8(vld1_s8(from)));
+                from += 8;
+            }
+            while (from < end) rest += *from++;
+            window += steps_ * kStepDepth + jump;
+        }
+        const int32x2_t halves = vadd_s32(vget_low_s32(sums), vget_high_s32(sums));
+        return rest + vget_lane_s32(vpadd_s32(halves, halves), 0);
+    }
+
+    const Layer& layer_;
+    const Segments segments_;
+    const int steps_, panel_lines_;
+    const std::vector<int32_t> jumps_;
+    OutputQ8 output_;
+    Needs needs_;
+    std::vector<Line<int32_t>> lines_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> MakeConvQ8(const Layer& layer) {
+    return std::make_unique<Convolution<ProductQ8>>(layer);
+}
+
+}  // namespace armnn_deploy::kernels

@@ -1,0 +1,182 @@
+#include "cpuacc/workload.hpp"
+
+#include <arm_compute/core/ITensor.h>
+#include <arm_compute/runtime/Scheduler.h>
+
+#include <ExecutionData.hpp>
+#include <Profiling.hpp>
+#include <WorkingMemDescriptor.hpp>
+#include <aclCommon/ArmComputeTensorHandle.hpp>
+#include <client/include/IProfilingService.hpp>
+#include <cstring>
+#include <mutex>
+
+namespace armnn_deploy::kernels {
+namespace {
+
+using Handles = std::vector<armnn::ITensorHandle*>;
+
+// Waking a thread takes tens of microseconds, which less work than this does not repay.
+constexpr int64_t kLeastCostForAThread = 16 * 1024;
+
+// Each thread has one scratch area for all layers, which therefore tends to be in its cache.
+uint8_t* Scratch(int bytes) {
+    struct alignas(kCacheLine) Block {
+        uint8_t bytes[kCacheLine];
+    };
+    thread_local std::unique_ptr<Block[]> blocks;
+    thread_local int capacity = 0;
+    if (bytes > capacity) {
+        capacity = 0;
+        blocks.reset();
+        blocks.reset(new Block[DivideUp(bytes, kCacheLine)]);
+        capacity = bytes;
+    }
+    return reinterpret_cast<uint8_t*>(blocks.get());
+}
+
+// A tensor's elements with no gaps. They are a copy if the tensor is a part of a concatenation or
+// a split, or if one of ACL's kernels had it padded.
+class Dense {
+public:
+    explicit Dense(armnn::ITensorHandle* handle) {
+        const arm_compute::ITensor& tensor =
+            static_cast<armnn::IAclTensorHandle*>(handle)->GetTensor();
+        const arm_compute::ITensorInfo& info = *tensor.info();
+        first_ = tensor.buffer() + info.offset_first_element_in_bytes();
+        shape_ = &info.tensor_shape();
+        strides_ = &info.strides_in_bytes();
+        run_bytes_ = info.element_size();
+        const size_t rank = shape_->num_dimensions();
+        while (dense_axes_ < rank &&
+               ((*strides_)[dense_axes_] == run_bytes_ || (*shape_)[dense_axes_] == 1)) {
+            run_bytes_ *= (*shape_)[dense_axes_++];
+        }
+        if (dense_axes_ < rank) copy_.resize(run_bytes_ * shape_->total_size_upper(dense_axes_));
+    }
+
+    uint8_t* Data() { return copy_.empty() ? first_ : copy_.data(); }
+
+    const uint8_t* Gather() {
+        for (size_t at = 0; at < copy_.size(); at += run_bytes_) {
+            std::memcpy(&copy_[at], Original(at), run_bytes_);
+        }
+        return Data();
+    }
+
+    void Scatter() const {
+        for (size_t at = 0; at < copy_.size(); at += run_bytes_) {
+            std::memcpy(Original(at), &copy_[at], run_bytes_);
+        }
+    }
+
+private:
+    uint8_t* Original(size_t at) const {
+        uint8_t* address = first_;
+        for (size_t run = at / run_bytes_, axis = dense_axes_; run > 0; run /= (*shape_)[axis++]) {
+            address += run % (*shape_)[axis] * (*strides_)[axis];
+        }
+        return address;
+    }
+
+    uint8_t* first_;
+    const arm_compute::TensorShape* shape_;
+    const arm_compute::Strides* strides_;
+    size_t dense_axes_ = 0, run_bytes_;
+    std::vector<uint8_t> copy_;
+};
+
+class KernelWorkload final : public armnn::IWorkload {
+public:
+    KernelWorkload(const Choice& choice, const armnn::QueueDescriptor& tensors, std::string name)
+        : kernel_(choice.make(choice.layer)),
+          scratch_bytes_(kernel_->ScratchBytes()),
+          most_threads_(std::clamp<int64_t>(kernel_->Cost() / kLeastCostForAThread, 1, 1024)),
+          inputs_(tensors.m_Inputs),
+          outputs_(tensors.m_Outputs),
+          name_(std::move(name)),
+          event_(name_ + "_" + (choice.name + std::strlen("Make")) + "Workload_Execute") {}
+
+    void Execute() const override { Run(inputs_, outputs_); }
+
+    void ExecuteAsync(armnn::ExecutionData& data) override {
+        const auto* tensors = static_cast<armnn::WorkingMemDescriptor*>(data.m_Data);
+        Run(tensors->m_Inputs, tensors->m_Outputs);
+    }
+
+    void PostAllocationConfigure() override {}
+    arm::pipe::ProfilingGuid GetGuid() const override { return guid_; }
+    const std::string& GetName() const override { return name_; }
+
+    // As with CpuAcc's own workloads.
+    bool SupportsTensorHandleReplacement() const override { return false; }
+    void ReplaceInputTensorHandle(armnn::ITensorHandle*, unsigned) override { RefuseReplacement(); }
+    void ReplaceOutputTensorHandle(armnn::ITensorHandle*, unsigned) override {
+        RefuseReplacement();
+    }
+
+private:
+    static void RefuseReplacement() {
+        throw armnn::UnimplementedException("this workload's tensors cannot be replaced");
+    }
+
+    void Run(const Handles& inputs, const Handles& outputs) const {
+        ARMNN_SCOPED_PROFILING_EVENT_WITH_INSTRUMENTS(armnn::Compute::CpuAcc, guid_, event_,
+                                                      armnn::WallClockTimer());
+        std::optional<Dense> operand;
+        if (kernel_->HasWeights()) {
+            PackOnce(inputs);
+        } else if (inputs.size() > 1) {
+            operand.emplace(inputs[1]);
+        }
+        Dense input(inputs[0]), output(outputs[0]);
+        const Buffers buffers{input.Gather(), operand ? operand->Gather() : nullptr, output.Data(),
+                              nullptr};
+
+        arm_compute::IScheduler& scheduler = arm_compute::Scheduler::get();
+        const int threads = std::min(static_cast<int>(scheduler.num_threads()), most_threads_);
+        const auto run = [&](int index) {
+            Buffers own = buffers;
+            own.scratch = Scratch(scratch_bytes_);
+            kernel_->Run(own, {index, threads});
+        };
+        if (threads == 1) {
+            run(0);
+        } else {
+            std::vector<arm_compute::IScheduler::Workload> shares(threads);
+            for (int index = 0; index < threads; ++index) {
+                shares[index] = [&run, index](const arm_compute::ThreadInfo&) { run(index); };
+            }
+            scheduler.run_tagged_workloads(shares, event_.c_str());
+        }
+        output.Scatter();
+    }
+
+    // Constant layers fill their tensors only after the workloads have been made.
+    void PackOnce(const Handles& inputs) const {
+        const std::lock_guard lock(packing_);
+        if (packed_) return;
+        std::optional<Dense> bias;
+        if (inputs.size() > 2) bias.emplace(inputs[2]);
+        kernel_->Pack(Dense(inputs[1]).Gather(), bias ? bias->Gather() : nullptr);
+        packed_ = true;
+    }
+
+    const std::unique_ptr<Kernel> kernel_;
+    const int scratch_bytes_, most_threads_;
+    const Handles inputs_, outputs_;
+    const std::string name_, event_;
+    const arm::pipe::ProfilingGuid guid_ = arm::pipe::IProfilingService::GetNextGuid();
+    mutable std::mutex packing_;
+    mutable bool packed_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<armnn::IWorkload> WorkloadFor(const Choice& choice,
+                                              const armnn::QueueDescriptor& tensors,
+                                              const std::string& name) {
+    return std::make_unique<KernelWorkload>(choice, tensors, name);
+}
+
+}  // namespace armnn_deploy::kernels

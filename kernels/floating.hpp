@@ -1,0 +1,49 @@
+// How float sums become a layer's output.
+#pragma once
+
+#include <arm_neon.h>
+
+#include "tile.hpp"
+
+namespace armnn_deploy::kernels {
+
+inline float32x4_t LoadFloats(const uint8_t* from) {
+    return vld1q_f32(reinterpret_cast<const float*>(from));
+}
+inline void StoreFloats(uint8_t* to, float32x4_t value) {
+    vst1q_f32(reinterpret_cast<float*>(to), value);
+}
+
+// finish_tile_f32 reads the members in this order.
+struct OutputF32 {
+    enum Steps : uint32_t { kLowerBound = 1, kUpperBound = 2 };
+
+    explicit OutputF32(const Layer& layer)
+        : min(vdupq_n_f32(layer.min)), max(vdupq_n_f32(layer.max)) {
+        if (layer.min > std::numeric_limits<float>::lowest()) steps |= kLowerBound;
+        if (layer.max < std::numeric_limits<float>::max()) steps |= kUpperBound;
+    }
+
+    float32x4_t Clamp(float32x4_t value) const { return vminq_f32(vmaxq_f32(value, min), max); }
+
+    float32x4_t min, max;
+    uint32_t steps = 0;
+};
+static_assert(offsetof(OutputF32, steps) == 32);
+
+// Clamps the tile's sums in place. `output` points at an OutputF32. `steps` is overwritten.
+asm(R"(
+.macro finish_tile_f32 output, steps
+    ldr \steps, [\output, #32]
+    vld1.32 {q0, q1}, [\output]
+    tst \steps, #1                          @ kLowerBound
+    beq 81f
+    each_sum vmax.f32, q0, q0
+81: tst \steps, #2                          @ kUpperBound
+    beq 82f
+    each_sum vmin.f32, q1, q1
+82:
+.endm
+)");
+
+}  // namespace armnn_deploy::kernels

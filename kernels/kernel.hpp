@@ -1,0 +1,113 @@
+// What the NEON kernels offer. Nothing outside cpuacc/ knows of Arm NN or the Compute Library.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <vector>
+
+namespace armnn_deploy::kernels {
+
+enum class Type { kInt8, kUint8, kFloat };
+
+// The shape and encoding of a dense NHWC tensor.
+struct Tensor {
+    Type type = Type::kFloat;
+    int batch = 1, height = 1, width = 1, channels = 1;
+    float scale = 1;
+    int zero_point = 0;
+
+    int Pixels() const { return height * width; }
+    int Elements() const { return batch * Pixels() * channels; }
+    int ElementBytes() const { return type == Type::kFloat ? 4 : 1; }
+    int PixelBytes() const { return channels * ElementBytes(); }
+};
+
+// A sliding window along one axis. The padding after the input follows from the output's size.
+struct Axis {
+    int size = 1, stride = 1, dilation = 1, padding = 0;
+
+    int Extent() const { return (size - 1) * dilation + 1; }
+    int Span(int outputs) const { return (outputs - 1) * stride + Extent(); }
+};
+
+struct Layer {
+    Tensor input, output;
+    Tensor operand;  // the addend; or the weights, of which only the encoding is read
+    Axis rows, columns;
+    std::vector<float> channel_scales;  // if not empty, these replace operand.scale
+    bool weights_by_depth = false;      // [depth][output channel], not [output channel][depth]
+    bool average = false;               // pooling: the mean, not the maximum
+    float beta = 1;                     // softmax
+    float min = -std::numeric_limits<float>::infinity();  // a fused ReLU, in real numbers
+    float max = std::numeric_limits<float>::infinity();
+};
+
+constexpr int DivideUp(int value, int unit) { return (value + unit - 1) / unit; }
+constexpr int RoundUp(int value, int unit) { return DivideUp(value, unit) * unit; }
+
+struct Range {
+    int begin, end;
+
+    int Size() const { return end - begin; }
+};
+
+// One thread's part of the work.
+struct Share {
+    int index, count;
+
+    // This thread's part of [0, total), cut at multiples of `unit`.
+    Range Of(int total, int unit = 1) const {
+        if (count == 1) return {0, total};  // the Cortex-A9 divides in software
+        const int units = DivideUp(total, unit), each = units / count, extra = units % count;
+        const auto cut = [&](int at) {
+            return std::min((at * each + std::min(at, extra)) * unit, total);
+        };
+        return {cut(index), cut(index + 1)};
+    }
+};
+
+constexpr int kCacheLine = 32;
+constexpr int kHalfOfL1 = 16 * 1024;
+
+struct Buffers {
+    const uint8_t* input;
+    const uint8_t* operand;
+    uint8_t* output;
+    uint8_t* scratch;  // ScratchBytes() of this thread's own, aligned to kCacheLine
+};
+
+// No kernel touches a byte outside its buffers, and no result depends on how the work is shared.
+class Kernel {
+public:
+    virtual ~Kernel() = default;
+
+    virtual bool HasWeights() const { return false; }
+    // Copies the weights into the order in which Run reads them. `bias` may be null.
+    virtual void Pack(const void* /*weights*/, const void* /*bias*/) {}
+    virtual int ScratchBytes() const { return 0; }
+    // Roughly the instructions in one run, to judge how many threads are worth waking.
+    virtual int64_t Cost() const = 0;
+    virtual void Run(const Buffers& buffers, Share share) const = 0;
+};
+
+// Pruning cuts these by name. Q8 is int8 and uint8. A fully connected layer is a 1x1 convolution.
+std::unique_ptr<Kernel> MakeConvQ8(const Layer& layer);
+std::unique_ptr<Kernel> MakeConvF32(const Layer& layer);
+std::unique_ptr<Kernel> MakeWinogradF32(const Layer& layer);  // 3x3, with no stride or dilation
+std::unique_ptr<Kernel> MakeDepthwiseQ8(const Layer& layer);
+std::unique_ptr<Kernel> MakeDepthwiseF32(const Layer& layer);
+std::unique_ptr<Kernel> MakeAddF32(const Layer& layer);   // no broadcasting
+std::unique_ptr<Kernel> MakeAddQ8(const Layer& layer);    // nor scales over kAddScaleRatio apart
+std::unique_ptr<Kernel> MakeSoftmax(const Layer& layer);  // over the channels
+// These three need the same encoding for input and output.
+std::unique_ptr<Kernel> MakePool(const Layer& layer);  // pixels of at least kPoolPixelBytes
+std::unique_ptr<Kernel> MakeClamp(const Layer& layer);
+std::unique_ptr<Kernel> MakeCopy(const Layer& layer);
+
+constexpr int kPoolPixelBytes = 16;
+constexpr float kAddScaleRatio = 1024;  // of an input's scale to the output's
+
+}  // namespace armnn_deploy::kernels
