@@ -1,11 +1,16 @@
 """Writing files so that nobody sees half of one, and naming them by content."""
 
+import errno
 import hashlib
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import filelock
+
+from armnn_deploy.base.progress import say
 
 
 @contextmanager
@@ -28,6 +33,25 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 def copy_atomically(source: Path, destination: Path) -> None:
     with replacing(destination) as scratch:
         shutil.copy(source, scratch)
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+@contextmanager
+def locked(path: Path, what: str) -> Iterator[None]:
+    """Hold a lock that the kernel releases if we die. Says so when it has to wait."""
+    lock = filelock.FileLock(path)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        say(f"Waiting for another armnn-deploy that is using {what}")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def sha256_of(path: Path) -> str:

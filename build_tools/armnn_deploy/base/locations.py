@@ -10,6 +10,12 @@ PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the recipes, templates, boards and runner inside the package.
 DATA = PACKAGE / "data" if (PACKAGE / "data").is_dir() else PACKAGE.parents[1]
 
+# All that makes up this version of the tool.
+TOOL_FILES = (
+    PACKAGE,
+    *(DATA / name for name in ("SConstruct", "kernels", "recipes", "runner", "templates")),
+)
+
 
 def cache_home() -> Path:
     named = os.environ.get("ARMNN_DEPLOY_HOME")

@@ -39,6 +39,10 @@ class Board(Settings):
             raise ValueError("fpu and float_abi do not apply to aarch64")
         return self
 
+    @property
+    def qemu_program(self) -> str:
+        return {"armv7": "qemu-arm", "aarch64": "qemu-aarch64"}[self.arch]
+
 
 def shipped_boards() -> dict[str, Path]:
     return {path.stem: path for path in sorted((DATA / "toolchains").glob("*.toml"))}

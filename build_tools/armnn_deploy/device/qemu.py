@@ -9,10 +9,6 @@ from armnn_deploy.base import process
 from armnn_deploy.config.board import Board
 
 
-def qemu_program(board: Board) -> str:
-    return {"armv7": "qemu-arm", "aarch64": "qemu-aarch64"}[board.arch]
-
-
 @dataclass(frozen=True)
 class Qemu:
     board: Board
@@ -22,11 +18,11 @@ class Qemu:
 
     @property
     def description(self) -> str:
-        return f"{qemu_program(self.board)} -cpu {self.board.qemu_cpu}"
+        return f"{self.board.qemu_program} -cpu {self.board.qemu_cpu}"
 
     def command(self, program: Path, arguments: Sequence[str]) -> list[str]:
         root = ["-L", str(self.runtime_root)] if self.runtime_root else []
-        emulator = [qemu_program(self.board), "-cpu", self.board.qemu_cpu, *root, *self.options]
+        emulator = [self.board.qemu_program, "-cpu", self.board.qemu_cpu, *root, *self.options]
         return [*emulator, str(program.absolute()), *arguments]
 
     def run(

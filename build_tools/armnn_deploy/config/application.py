@@ -1,0 +1,22 @@
+"""A program to build: the bundled runner, or a user's own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from armnn_deploy.base.locations import DATA
+
+
+@dataclass(frozen=True)
+class Application:
+    name: str
+    root: Path
+    """The folder that must not show in the program's bytes."""
+    sources: tuple[Path, ...]
+    include_dirs: tuple[Path, ...] = ()
+    flags: tuple[str, ...] = ()
+    link_arguments: tuple[str, ...] = ()
+
+
+def bundled_runner() -> Application:
+    sources = tuple(sorted((DATA / "runner").glob("*.cpp")))
+    return Application("armnn-run", DATA, sources, flags=("-Os", "-Wall", "-Wextra"))

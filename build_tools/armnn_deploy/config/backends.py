@@ -1,0 +1,30 @@
+"""The backends that a program can have, and what a stub needs to know to register one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from armnn_deploy.base.errors import InputError, suggest
+
+
+@dataclass(frozen=True)
+class Backend:
+    id: str
+    header: str
+    class_name: str
+    needs_neon: bool = False
+
+
+CPU_ACC = Backend("CpuAcc", "neon/NeonBackend.hpp", "armnn::NeonBackend", needs_neon=True)
+CPU_REF = Backend("CpuRef", "reference/RefBackend.hpp", "armnn::RefBackend")
+BUILT_IN = (CPU_ACC, CPU_REF)
+
+
+def choose_backends(
+    names: Sequence[str], known: Sequence[Backend] = BUILT_IN
+) -> tuple[Backend, ...]:
+    """The named backends, in that order; all of them if none is named."""
+    by_name = {backend.id.casefold(): backend for backend in known}
+    for name in names:
+        if name.casefold() not in by_name:
+            raise InputError(f"unknown backend {name}", suggest(name, [each.id for each in known]))
+    return tuple(dict.fromkeys(by_name[name.casefold()] for name in names)) or tuple(known)

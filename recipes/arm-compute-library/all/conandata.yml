@@ -1,0 +1,13 @@
+sources:
+  "24.11":
+    url: https://snapshot.debian.org/file/db47fab9910e31d8b5e741077b8461c46d5141d8
+    filename: arm-compute-library_24.11+dfsg.orig.tar.xz
+    sha256: cebdf5dfe8b35007a84e3dfb6794ffe07064d9297bffeb5df0765437bf69c556
+debian:
+  package: arm-compute-library
+  suites: [trixie]
+patches:
+  "24.11":
+    - patch_file: patches/compile-through-units-script.patch
+      patch_description: Hand the list of sources to units.py, which compiles them much faster
+      patch_type: conan

@@ -1,0 +1,3 @@
+versions:
+  "24.11":
+    folder: all

@@ -1,0 +1,3 @@
+versions:
+  "23.08":
+    folder: all

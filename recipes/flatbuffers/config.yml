@@ -1,0 +1,3 @@
+versions:
+  "23.5.26":
+    folder: all
