@@ -1,0 +1,77 @@
+"""The link plan: everything that SCons is to do, as plain data, with the reason for each choice.
+
+Relative paths are inside the work folder, where each package is a link named after it. So no
+path of the cache reaches the linker, or the map that it writes.
+"""
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Compilation:
+    source: str
+    object: str
+    flags: tuple[str, ...]
+    include_dirs: tuple[str, ...]
+    """Those whose headers can change, and are watched."""
+
+
+@dataclass(frozen=True)
+class Archive:
+    """A new archive of objects that the plan compiles."""
+
+    path: str
+    objects: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class EditedArchive:
+    """A copy of a package's archive. The package itself is never changed."""
+
+    path: str
+    original: str
+    without_members: tuple[str, ...] = ()
+    weakened_symbols: str | None = None
+    """A file that lists the symbols which another definition may replace."""
+
+
+@dataclass(frozen=True)
+class Argument:
+    words: tuple[str, ...]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Binary:
+    """Linked as NAME.debug and NAME.map, and stripped to NAME."""
+
+    name: str
+    arguments: tuple[Argument, ...]
+
+
+@dataclass(frozen=True)
+class LinkPlan:
+    compiler: str
+    launcher: tuple[str, ...]
+    archiver: str
+    objcopy: str
+    links: dict[str, str]
+    """Symbolic links to make in the work folder."""
+    generated: dict[str, str] = field(default_factory=dict)
+    """The text of each generated file."""
+    compilations: tuple[Compilation, ...] = ()
+    archives: tuple[Archive, ...] = ()
+    edited_archives: tuple[EditedArchive, ...] = ()
+    binaries: tuple[Binary, ...] = ()
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), indent=1)
+
+
+def object_for(source: Path, root: Path, group: str) -> str:
+    """A place for an object that stays put when other sources come and go."""
+    parts = Path(os.path.relpath(source, root)).parts
+    return "/".join(["obj", group, *("__" if part == ".." else part for part in parts)]) + ".o"

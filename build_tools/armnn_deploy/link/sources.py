@@ -1,0 +1,67 @@
+"""How each kind of source is compiled: applications, generated files and the tuned kernels."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from armnn_deploy.base.locations import DATA
+from armnn_deploy.config.application import Application
+from armnn_deploy.config.toolchain import Toolchain
+from armnn_deploy.link.plan import Compilation, object_for
+
+HELPER_HEADERS = DATA / "runner" / "include"
+_KERNELS = DATA / "kernels"
+
+_COMMON = ("-std=c++17", "-g1", "-ffunction-sections", "-fdata-sections", "-Wno-psabi")
+# What is linked beside Arm NN is compiled as Arm NN was.
+_AS_LIBRARY = ("-fPIC", "-DNDEBUG", "-Wall", "-Wextra")
+
+
+@dataclass(frozen=True)
+class Compiler:
+    toolchain: Toolchain
+    include_dirs: tuple[Path, ...]
+    """Those of Arm NN and its dependencies."""
+    aliases: dict[Path, str]
+    """What to call each of this machine's folders in messages and debug information."""
+
+    def application(self, application: Application) -> list[Compilation]:
+        flags = (f"-ffile-prefix-map={application.root}={application.name}", *application.flags)
+        return [
+            self._unit(
+                source,
+                object_for(source, application.root, application.name),
+                flags,
+                (*application.include_dirs, HELPER_HEADERS),
+            )
+            for source in application.sources
+        ]
+
+    def generated(self, name: str, include_dirs: Iterable[Path] = ()) -> Compilation:
+        flags = ("-Os", *_AS_LIBRARY)
+        return self._unit(Path(name), f"obj/{name}.o", flags, (*include_dirs, HELPER_HEADERS))
+
+    def kernels(self) -> list[Compilation]:
+        flags = ("-O2", *_AS_LIBRARY)
+        return [
+            self._unit(source, object_for(source, _KERNELS, "kernels"), flags, (_KERNELS,))
+            for source in sorted(_KERNELS.rglob("*.cpp"))
+        ]
+
+    def _unit(
+        self, source: Path, target: str, flags: Iterable[str], include_dirs: Iterable[Path]
+    ) -> Compilation:
+        # Of two prefixes that match a path, GCC takes the later one.
+        aliases = sorted({DATA: "armnn-deploy", **self.aliases}.items())
+        return Compilation(
+            str(source),
+            target,
+            flags=(
+                *self.toolchain.flags,
+                *_COMMON,
+                *flags,
+                *(f"-ffile-prefix-map={folder}={alias}" for folder, alias in aliases),
+                *(f"-isystem{folder}" for folder in self.include_dirs),
+            ),
+            include_dirs=tuple(map(str, include_dirs)),
+        )

@@ -1,0 +1,38 @@
+"""The full, unpruned armnn-run, in which models are checked and measured."""
+
+from pathlib import Path
+
+from armnn_deploy.base.files import copy_atomically
+from armnn_deploy.base.locations import cache_home
+from armnn_deploy.base.stamp import Stamp
+from armnn_deploy.config.application import bundled_runner
+from armnn_deploy.config.board import Board
+from armnn_deploy.config.toolchain import probe_toolchain
+from armnn_deploy.link.choices import LinkChoices
+from armnn_deploy.link.planner import Planner
+from armnn_deploy.link.scons import execute
+from armnn_deploy.link.workspace import working_for
+from armnn_deploy.model.table import render_model_table
+from armnn_deploy.packages.cache import LibraryCache
+from armnn_deploy.packages.system import require_tools, tools_for
+
+
+def full_runner(board: Board, *, stock_kernels: bool = False) -> Path:
+    """A static runner with every backend, built into the cache, libraries and all, if need be."""
+    require_tools(tools_for(board))
+    toolchain = probe_toolchain(board)
+    libraries = LibraryCache().provide(toolchain)
+    runner = bundled_runner()
+    choices = LinkChoices(stock_kernels=stock_kernels)
+    plan = Planner(toolchain, libraries, choices, [runner], render_model_table()).plan()
+
+    kernels = "tuned" if choices.uses_tuned_kernels(board) else "stock"
+    program = cache_home() / "runners" / f"{libraries.key}-{kernels}" / runner.name
+    with working_for(program.parent) as work:
+        stamp = Stamp(work / "stamp.json", plan.to_json())
+        if not stamp.recall():
+            inputs = execute(plan, work, "Linking the full runner")
+            for name in (runner.name, f"{runner.name}.debug"):
+                copy_atomically(work / name, program.parent / name)
+            stamp.remember(True, [*inputs, program])
+    return program
