@@ -1,6 +1,5 @@
 """The `armnn-deploy` command, and the one place where exceptions become messages."""
 
-import errno
 import importlib
 import pkgutil
 import sys
@@ -9,6 +8,7 @@ from typing import Any, NoReturn
 import click
 
 from armnn_deploy.base.errors import DeployError, InputError
+from armnn_deploy.base.files import is_disk_full
 from armnn_deploy.cli import commands
 
 _INTERRUPTED = 130
@@ -44,7 +44,7 @@ class _Commands(click.Group):
 
 def _explain(error: OSError) -> DeployError:
     message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if is_disk_full(error):
         return InputError(
             f"the disk is full ({message})",
             "Free some space, or point ARMNN_DEPLOY_HOME or --out at another disk.",

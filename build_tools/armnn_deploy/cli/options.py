@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -38,3 +39,13 @@ def comma_separated(
     """A callback that turns "A, B" into ("A", "B"), without repeats."""
     words = (word.strip() for word in (text or "").split(","))
     return tuple(dict.fromkeys(word for word in words if word))
+
+
+sources_option = click.option(
+    "--sources",
+    "source_folders",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    multiple=True,
+    envvar="ARMNN_DEPLOY_SOURCES",
+    help="A folder that `fetch` filled, to look in before downloading.",
+)

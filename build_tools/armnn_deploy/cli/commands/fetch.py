@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import click
+
+
+@click.command("fetch")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A folder to take to a machine with no network. Default: the cache.",
+)
+def command(out: Path | None) -> None:
+    """Download the pinned source archives.
+
+    \b
+    Example:
+      armnn-deploy fetch --out sources
+      armnn-deploy build --target armv7-wandboard --sources sources
+    """
+    from armnn_deploy.packages.cache import LibraryCache
+
+    for archive in LibraryCache().fetch(out):
+        click.echo(archive)

@@ -1,0 +1,34 @@
+"""`build`: answer from the last result where nothing has changed, or else make the program."""
+
+from armnn_deploy.base.errors import DeployError
+from armnn_deploy.base.files import sha256_of_tree
+from armnn_deploy.base.locations import TOOL_FILES
+from armnn_deploy.base.stamp import Stamp
+from armnn_deploy.config.toolchain import probe_toolchain
+from armnn_deploy.link.workspace import working_for
+from armnn_deploy.packages.system import require_tools, tools_for
+from armnn_deploy.pipeline.outputs import OutputFolder
+from armnn_deploy.pipeline.request import BuildRequest, BuildResult
+
+
+def build(request: BuildRequest) -> BuildResult:
+    out = OutputFolder(request.out, request.application.name)
+    with working_for(request.out) as work:
+        try:
+            require_tools(tools_for(request.board), install=request.install_tools)
+            toolchain = probe_toolchain(request.board)
+        except DeployError:
+            out.withdraw()
+            raise
+        stamp = Stamp(work / "stamp.json", repr([request, toolchain, sha256_of_tree(*TOOL_FILES)]))
+        if remembered := stamp.recall():
+            return BuildResult.model_validate({**remembered, "up_to_date": True})
+
+        # Imported late: a repeat needs none of it, and must be quick.
+        from armnn_deploy.pipeline.make import make
+
+        out.withdraw()
+        result, files = make(request, toolchain, work, out)
+        if result.ok:
+            stamp.remember(result.model_dump(mode="json"), files)
+        return result

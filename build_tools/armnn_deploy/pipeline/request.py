@@ -1,0 +1,38 @@
+"""What `build` is asked for, and what it answers."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from armnn_deploy.base.findings import Finding, has_errors
+from armnn_deploy.config.application import Application, bundled_runner
+from armnn_deploy.config.board import Board
+from armnn_deploy.link.choices import LinkChoices
+
+
+@dataclass(frozen=True)
+class BuildRequest:
+    board: Board
+    out: Path
+    choices: LinkChoices = field(default_factory=LinkChoices)
+    application: Application = field(default_factory=bundled_runner)
+    source_folders: tuple[Path, ...] = ()
+    install_tools: bool = False
+
+
+class BuildResult(BaseModel, frozen=True):
+    program: Path
+    size: int
+    libraries: dict[str, int]
+    """The size of each shared library beside the program."""
+    backends: dict[str, str]
+    emulator: str
+    proofs: tuple[str, ...]
+    """What was run, and held."""
+    findings: tuple[Finding, ...]
+    up_to_date: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return not has_errors(self.findings)

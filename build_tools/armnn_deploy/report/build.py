@@ -1,0 +1,22 @@
+"""The summary of a build."""
+
+import click
+
+from armnn_deploy.pipeline.request import BuildResult
+from armnn_deploy.report.document import printable
+
+
+def build_summary(result: BuildResult) -> str:
+    size = f"{result.size:,} bytes, {'shared' if result.libraries else 'static'}, stripped"
+    rows = {
+        "size": [size, *(f"{size:,} bytes in {name}" for name, size in result.libraries.items())],
+        "backends": [", ".join(f"{name} {status}" for name, status in result.backends.items())],
+        "ran": [f"under {result.emulator}:", *result.proofs] if result.proofs else [],
+    }
+    verdict = "Up to date" if result.up_to_date else "Built" if result.ok else "FAILED"
+    colour = "green" if result.ok else "red"
+    lines = [f"{click.style(verdict, fg=colour, bold=True)} {printable(str(result.program))}"]
+    for label, values in rows.items():
+        for number, value in enumerate(values):
+            lines.append(f"  {'' if number else label:<10}{printable(value)}")
+    return "\n".join(lines)
