@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import click
+
+from armnn_deploy.cli.model_options import model_argument
+
+
+@click.command("reduce")
+@model_argument
+@click.option(
+    "--command",
+    "failing_command",
+    required=True,
+    metavar="'PROGRAM {}'",
+    help="What fails on the model; {} stands for the file.",
+)
+@click.option(
+    "--match",
+    default="",
+    metavar="TEXT",
+    help="What it prints when it fails. Without this, only how it ends must stay the same.",
+)
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--timeout",
+    type=click.IntRange(1, 86_400),
+    default=600,
+    metavar="SECONDS",
+    help="For each run of the command. Default: 600.",
+)
+def command(model: Path, failing_command: str, match: str, out: Path, timeout: int) -> None:
+    """Shrink a TFLite or ONNX model to the operators that make another program fail.
+
+    \b
+    Example:
+      armnn-deploy reduce model.onnx --command 'vendor-cc {}' --match Assertion --out small.onnx
+    """
+    from armnn_deploy.pipeline.reduce import reduce_model
+    from armnn_deploy.report.document import printable
+
+    result = reduce_model(model, failing_command, match, out, timeout)
+    lines = [
+        f"Wrote {out}: {len(result.operators)} of {result.operators_before} operators, "
+        f"{result.size:,} of {result.size_before:,} bytes, after {result.trials} trials.",
+        *(f"  {description}" for description in result.operators),
+        "The file holds the weights of these operators.",
+    ]
+    click.echo(printable("\n".join(lines)))

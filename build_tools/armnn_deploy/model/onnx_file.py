@@ -1,0 +1,153 @@
+"""Reading ONNX files, and cutting parts from them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from armnn_deploy.base.errors import InputError
+from armnn_deploy.model.formats import corrupt
+from armnn_deploy.model.graph import Shape, shape_text
+from armnn_deploy.model.result import Port
+
+try:
+    import onnx
+    from google.protobuf.message import DecodeError
+except ImportError as missing:
+    raise InputError(
+        "reading ONNX files needs the onnx package", "pip install 'armnn-deploy[onnx]'"
+    ) from missing
+
+
+def load(path: Path, *, with_weights: bool) -> Any:
+    try:
+        model = onnx.load(path, format="protobuf", load_external_data=with_weights)
+    except DecodeError as error:
+        raise corrupt(path, "it does not decode as ONNX") from error
+    except (onnx.checker.ValidationError, ValueError) as error:
+        raise InputError(
+            f"cannot read the weights of {path}: {error}", "Keep its data files beside it."
+        ) from error
+    # The operator sets come after the graph, so a file cut between two fields lacks them.
+    if not model.graph.output or not model.opset_import:
+        raise corrupt(path, "it holds no graph, or names no operator set")
+    graph = model.graph
+    names = [value.name for value in (*graph.input, *graph.output, *graph.value_info)]
+    names += [text for n in graph.node for text in (n.op_type, n.domain, *n.input, *n.output)]
+    if not all(isinstance(name, str) for name in names):
+        raise corrupt(path, "a name is not text")
+    return model
+
+
+def real_inputs(model: Any) -> list[Any]:
+    """Old files list their weights as inputs, too."""
+    weights = {tensor.name for tensor in model.graph.initializer}
+    return [value for value in model.graph.input if value.name not in weights]
+
+
+def port(value: Any) -> Port:
+    tensor = value.type.tensor_type
+    names = {number: name.lower() for name, number in onnx.TensorProto.DataType.items()}
+    name = names.get(tensor.elem_type, "undefined")
+    shape = tuple(
+        dim.dim_value if dim.HasField("dim_value") else str(dim.dim_param) or "?"
+        for dim in tensor.shape.dim
+    )
+    return Port(value.name, {"float": "float32", "double": "float64"}.get(name, name), shape)
+
+
+def set_input_shapes(model: Any, shapes: Mapping[str, Shape]) -> None:
+    for value in real_inputs(model):
+        if value.name in shapes:
+            del value.type.tensor_type.shape.dim[:]
+            for size in shapes[value.name]:
+                value.type.tensor_type.shape.dim.add(dim_value=size)
+    # What the file says of the other tensors held for the old sizes.
+    del model.graph.value_info[:]
+    for value in model.graph.output:
+        value.type.tensor_type.ClearField("shape")
+
+
+def inferred(model: Any) -> tuple[dict[str, Any], list[str]]:
+    """Each tensor's type and shape as far as they can be worked out, and the contradictions."""
+    problems: list[str] = []
+    for strict in (True, False):
+        try:
+            model = onnx.shape_inference.infer_shapes(model, strict_mode=strict, data_prop=True)
+            break
+        except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError) as e:
+            problems = problems or str(e).strip().splitlines()
+    graph = model.graph
+    weights = [
+        onnx.helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims)
+        for tensor in graph.initializer
+    ]
+    values = (*weights, *graph.input, *graph.value_info, *graph.output)
+    return {value.name: value for value in values}, problems
+
+
+def reads(node: Any) -> Iterator[str]:
+    """Its inputs, and what the bodies of a Loop or an If take from around them."""
+    yield from filter(None, node.input)
+    for attribute in node.attribute:
+        for body in (attribute.g, *attribute.graphs):
+            yield from (name for inner in body.node for name in reads(inner))
+
+
+class OnnxModel:
+    """An ONNX model as `reduce` sees it."""
+
+    def __init__(self, path: Path) -> None:
+        self._model = load(path, with_weights=True)
+        self._values, _ = inferred(self._model)
+        self._nodes = list(self._model.graph.node)
+
+    @property
+    def operators(self) -> Sequence[int]:
+        return [index for index, node in enumerate(self._nodes) if node.op_type != "Constant"]
+
+    def describe(self, index: int) -> str:
+        def typed(name: str) -> str:
+            found = port(self._value(name))
+            return found.type + shape_text(found.shape)
+
+        node = self._nodes[index]
+        sides = (", ".join(map(typed, filter(None, side))) for side in (node.input, node.output))
+        attributes = ", ".join(str(onnx.helper.printable_attribute(it)) for it in node.attribute)
+        label = f"{node.op_type} '{node.name}'" if node.name else node.op_type
+        return f"operator {index} ({label}): {' -> '.join(sides)}; {attributes}".rstrip("; ")
+
+    def _value(self, name: str) -> Any:
+        # Nothing is known behind a custom operator; float is the likeliest.
+        guess = onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
+        return self._values.get(name, guess)
+
+    def part(self, chosen: Sequence[int]) -> bytes:
+        source, kept = self._model.graph, set(chosen)
+        used = dict.fromkeys(name for index in chosen for name in reads(self._nodes[index]))
+        nodes, wanted = [], {value.name for value in source.output}
+        for index, node in enumerate(self._nodes):
+            if index in kept or (node.op_type == "Constant" and used.keys() & node.output):
+                nodes.append(node)
+            else:
+                wanted.update(reads(node))
+        made = [name for node in nodes for name in node.output if name]
+        supplied = {name for node in self._nodes for name in node.output} - {*made}
+        supplied |= {value.name for value in source.input}
+        results = [name for index in chosen for name in self._nodes[index].output if name]
+        outputs = [name for name in results if name in wanted or name not in used]
+        graph = onnx.helper.make_graph(
+            nodes,
+            source.name,
+            [self._value(name) for name in used if name in supplied],
+            [self._value(name) for name in outputs],
+            [tensor for tensor in source.initializer if tensor.name in used],
+            value_info=[v for v in source.value_info if v.name in made and v.name not in outputs],
+            sparse_initializer=[t for t in source.sparse_initializer if t.values.name in used],
+        )
+        model = onnx.helper.make_model(
+            graph,
+            ir_version=self._model.ir_version,
+            opset_imports=self._model.opset_import,
+            functions=self._model.functions,
+        )
+        return bytes(model.SerializeToString())

@@ -1,0 +1,109 @@
+"""The results that count as right: those of LiteRT's reference kernels."""
+
+import pickle
+import subprocess
+import tempfile
+import textwrap
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from armnn_deploy.base import process
+from armnn_deploy.model import litert_worker, tflite
+from armnn_deploy.model.graph import Graph, Operator, Tensor, Values
+
+_WEIGHTED = ("CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV", "BATCH_MATMUL", "SEQUENCE_LSTM")
+_SLOWEST_STEPS_A_SECOND = 5_000_000
+
+
+class RefusedError(Exception):
+    """LiteRT cannot run this model on these inputs."""
+
+
+def is_hybrid(graph: Graph, op: Operator) -> bool:
+    """Whether `op` applies quantised weights to float activations."""
+    return (
+        op.name.endswith(_WEIGHTED)
+        and all(graph.tensors[tensor].dtype == "float32" for tensor in op.outputs)
+        and any(graph.tensors[t].quantized and t in graph.constants for t in op.inputs)
+    )
+
+
+def in_floats(tensor: Tensor) -> Tensor:
+    """A quantised tensor as the real numbers that it stands for."""
+    data = tensor.data
+    if data is not None:
+        stored = np.frombuffer(data, tensor.dtype, tensor.size).reshape(tensor.shape)
+        data = memoryview(tensor.real(stored).tobytes())
+    return replace(tensor, dtype="float32", scales=(), zero_points=(), data=data)
+
+
+def _without_hybrids(graph: Graph) -> Graph:
+    # LiteRT would round the activations to 8 bits for speed. Arm NN unpacks the weights instead,
+    # which is what the model means, so the reference must do the same.
+    weights = {
+        number: in_floats(graph.tensors[number])
+        for op in graph.operators
+        if is_hybrid(graph, op)
+        for number in op.inputs
+        if graph.tensors[number].quantized and graph.tensors[number].data is not None
+    }
+    return graph.with_tensors(weights) if weights else graph
+
+
+class Reference:
+    """LiteRT, in a process of its own: a faulty model can crash it, too."""
+
+    def __init__(self) -> None:
+        self._cleanup = ExitStack()
+        self._worker: subprocess.Popen[str] | None = None
+        self._mailbox = Path()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._worker = None
+        self._cleanup.close()
+
+    def run(self, graph: Graph, values: Values) -> Values:
+        """The outputs of `graph`, whose inputs are among `values`."""
+        count = len(next(iter(values.values()), [None]))
+        samples = [
+            [values[tensor][index, ...] for tensor in graph.inputs] for index in range(count)
+        ]
+        seconds = 30 + count * graph.total_work // _SLOWEST_STEPS_A_SECOND
+        try:
+            answer = self._ask((tflite.serialize(_without_hybrids(graph)), samples), seconds)
+            if isinstance(answer, list):
+                by_output = zip(graph.outputs, zip(*answer, strict=True), strict=True)
+                return {tensor: np.stack(arrays) for tensor, arrays in by_output}
+        except ValueError as error:
+            answer = f"its shapes or scales do not fit together: {error}"
+        raise RefusedError(textwrap.shorten(str(answer), 240, placeholder=" ..."))
+
+    def _ask(self, job: object, seconds: int) -> object:
+        worker = self._worker or self._start()
+        assert worker.stdin and worker.stdout
+        self._mailbox.write_bytes(pickle.dumps(job))
+        print(min(seconds, 86_400), file=worker.stdin, flush=True)
+        said = ""
+        for line in worker.stdout:
+            if litert_worker.DONE in line:
+                return pickle.loads(self._mailbox.read_bytes())
+            said = line
+        ending = process.Outcome((), worker.wait(), "", "").ending
+        self.__exit__()
+        return f"LiteRT {ending}. {said}"
+
+    def _start(self) -> "subprocess.Popen[str]":
+        folder = self._cleanup.enter_context(tempfile.TemporaryDirectory())
+        self._mailbox = Path(folder, "job")
+        command: process.Command = [*process.python_tool(litert_worker.__name__), self._mailbox]
+        self._worker = self._cleanup.enter_context(
+            process.started(command, stdin=subprocess.PIPE, stderr=subprocess.STDOUT)
+        )
+        return self._worker

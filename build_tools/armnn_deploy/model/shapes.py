@@ -1,0 +1,78 @@
+"""Fixing a model's open dimensions, which Arm NN needs before it loads the model."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+from armnn_deploy.base.errors import InputError, suggest
+from armnn_deploy.model.formats import SIZE_LIMIT_MB
+from armnn_deploy.model.graph import NUMERIC_TYPES, Graph, Shape, shape_text
+from armnn_deploy.model.reference import Reference, RefusedError
+from armnn_deploy.model.samples import drawn
+
+_STILL_OPEN = "Give --input-shape for every input with open dimensions."
+
+
+def check_shape(name: str, shape: Shape, declared: Mapping[str, Shape]) -> None:
+    """`declared` has each input's shape, with a size below 1 where it is open."""
+    if name not in declared:
+        raise InputError(f"the model has no input named {name}", suggest(name, declared))
+    allowed = declared[name]
+    # Old exporters had no way to mark the batch as open.
+    fits = all(old < 1 or old == new for old, new in zip(allowed[1:], shape[1:], strict=False))
+    if allowed and (len(allowed) != len(shape) or not fits):
+        raise InputError(
+            f"input {name} has shape {shape_text(allowed)}, which {shape_text(shape)} does not fit",
+            "Give every dimension, in the model's order. Only the batch and those of -1 are free.",
+        )
+    if math.prod(shape) > SIZE_LIMIT_MB << 17:
+        raise InputError(
+            f"{shape_text(shape)} is over the limit of {SIZE_LIMIT_MB << 17:,} values an input",
+            "Check the sizes.",
+        )
+
+
+def with_fixed_shapes(graph: Graph, shapes: Mapping[str, Shape]) -> Graph:
+    """Every tensor gets the size that it has in LiteRT, and arithmetic on sizes its result."""
+    inputs = {number: graph.tensors[number] for number in graph.inputs}
+    declared = {tensor.name: tensor.signature or tensor.shape for tensor in inputs.values()}
+    for name, shape in shapes.items():
+        check_shape(name, shape, declared)
+    graph = graph.with_tensors(
+        {
+            number: replace(tensor, shape=shapes[tensor.name], signature=())
+            for number, tensor in inputs.items()
+            if tensor.name in shapes
+        }
+    )
+    given = [graph.tensors[number] for number in graph.inputs]
+    if any(t.dtype not in NUMERIC_TYPES or min(t.shape, default=1) < 1 for t in given):
+        return graph  # the rules will say what is still wrong
+
+    placeholders = {
+        number: replace(tensor, shape=tuple(max(size, 1) for size in tensor.shape))
+        for number, tensor in graph.used.items()
+        if number in graph.producers
+    }
+    try:
+        with Reference() as reference:
+            values = reference.run(graph.with_tensors(placeholders).tapped(), drawn(graph))
+    except RefusedError as refusal:
+        raise InputError(
+            f"LiteRT cannot work out the model's sizes from these input shapes: {refusal}",
+            f"The model may need other sizes, such as multiples of its stride. {_STILL_OPEN}",
+        ) from refusal
+
+    folded = graph.shape_arithmetic
+    sized = {
+        number: replace(
+            graph.tensors[number],
+            shape=array.shape[1:],
+            signature=(),
+            data=memoryview(array.tobytes()) if graph.producers.get(number) in folded else None,
+        )
+        for number, array in values.items()
+        if number in graph.producers
+    }
+    remaining = tuple(op for op in graph.operators if op not in folded)
+    return replace(graph.with_tensors(sized), operators=remaining)
