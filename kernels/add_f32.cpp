@@ -6,7 +6,7 @@ namespace {
 
 struct AddF32 : OutputF32 {
     using OutputF32::OutputF32;
-    static constexpr int kInputs = 2, kBytes = 16, kCost = 14;
+    static constexpr int kInputs = 2, kCost = 14;
 
     void operator()(const uint8_t* a, const uint8_t* b, uint8_t* out) const {
         StoreFloats(out, Clamp(vaddq_f32(LoadFloats(a), LoadFloats(b))));

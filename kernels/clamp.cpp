@@ -7,7 +7,7 @@ namespace armnn_deploy::kernels {
 namespace {
 
 struct Unary {
-    static constexpr int kInputs = 1, kBytes = 16, kCost = 10;
+    static constexpr int kInputs = 1, kCost = 10;
 };
 
 struct ClampF32 : Unary, OutputF32 {

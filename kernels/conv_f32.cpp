@@ -30,7 +30,8 @@ public:
         }
     }
 
-    void FindOffsets(Tile*, unsigned) const {}
+    int ScratchBytes(int) const { return 0; }
+    void Prepare(Tile*, unsigned, uint8_t*) const {}
 
     void Multiply(const Tile* tiles, unsigned pixels, int index, uint8_t* out, int pitch) const {
         MultiplyF32({&lines_[index * panel_lines_], segments_.length, &jumps_.front(),

@@ -2,6 +2,8 @@
 //
 // With zero points x0 and w0, sum (x - x0)(w - w0) = sum x w - x0 sum (w - w0) - w0 sum x.
 // The second term is folded into the bias. The third is a pixel's offset, and is 0 for int8.
+#include <utility>
+
 #include "product_q8.hpp"
 
 namespace armnn_deploy::kernels {
@@ -22,17 +24,19 @@ public:
     static Staging StagingFor(const Layer& layer) {
         const bool flipped = layer.input.type == Type::kUint8;
         // A segment's last step may read past it, where the weights are zero.
-        const bool reads_past = Segments(layer).length % kStepDepth != 0;
+        const bool reads_past = Gathers(layer) || Segments(layer).length % kStepDepth != 0;
         return {flipped ? StageFlipped : StageUnchanged, layer.input.channels,
                 static_cast<uint8_t>(SignedZero(layer.input)), !flipped && !reads_past};
     }
 
     ProductQ8(const Layer& layer, const Windows& windows)
         : layer_(layer),
-          segments_(layer),
+          segments_(AsMultiplied(layer)),
           steps_(DivideUp(segments_.length, kStepDepth)),
           panel_lines_(1 + segments_.count * steps_ + 2),
-          jumps_(windows.Jumps(steps_ * kStepDepth, segments_.columns)),
+          gaps_(Gathers(layer) ? windows.Jumps(0, segments_.columns) : std::vector<int32_t>()),
+          jumps_(Gathers(layer) ? std::vector<int32_t>(1)
+                                : windows.Jumps(steps_ * kStepDepth, segments_.columns)),
           output_(layer),
           needs_(SignedZero(layer.operand) ? Needs::kOffsets : Needs::kNothing) {}
 
@@ -51,12 +55,15 @@ public:
         }
     }
 
-    void FindOffsets(Tile* tiles, unsigned pixels) const {
+    int ScratchBytes(int pixels) const { return gaps_.empty() ? 0 : pixels * GatheredPitch(); }
+
+    void Prepare(Tile* tiles, unsigned pixels, uint8_t* scratch) const {
+        if (!gaps_.empty()) Gather(tiles, pixels, scratch);
         if (needs_ == Needs::kNothing) return;
+        const int factor = -SignedZero(layer_.operand);
         for (unsigned pixel = 0; pixel < pixels; ++pixel) {
             Tile& tile = tiles[pixel / kTilePixels];
-            tile.offsets[pixel % kTilePixels] =
-                -SignedZero(layer_.operand) * SumOf(tile.windows[pixel % kTilePixels]);
+            tile.offsets[pixel % kTilePixels] = factor * SumOf(tile.windows[pixel % kTilePixels]);
         }
     }
 
@@ -74,6 +81,55 @@ public:
     }
 
 private:
+    static constexpr int kVectorBytes = 16;
+
+    // Segments as short as those of a colour image's first layer cost more to step between than to
+    // copy into one, at a load and a store each.
+    static bool Gathers(const Layer& layer) {
+        const Segments segments(layer);
+        return segments.count > 1 && segments.length < kVectorBytes;
+    }
+
+    static Segments AsMultiplied(const Layer& layer) {
+        Segments segments(layer);
+        if (Gathers(layer)) segments.length *= std::exchange(segments.count, 1);
+        return segments;
+    }
+
+    int GatheredPitch() const { return segments_.length + kVectorBytes; }
+
+    [[gnu::noinline]] void Gather(Tile* tile, int pixels, uint8_t* scratch) const {
+        const int pitch = GatheredPitch();
+        const int back = segments_.length / static_cast<int>(gaps_.size()) - 3 * pitch;
+        // A short last tile repeats a window.
+        for (int spare = pixels; spare % kTilePixels != 0; ++spare) {
+            tile[spare / kTilePixels].windows[spare % kTilePixels] = tile->windows[0];
+        }
+        for (; pixels > 0; pixels -= kTilePixels, ++tile) {
+            uint8_t* to = scratch;
+            const auto take = [&](int pixel) {
+                return std::exchange(tile->windows[pixel], std::exchange(scratch, scratch + pitch));
+            };
+            const uint8_t *in0 = take(0), *in1 = take(1), *in2 = take(2), *in3 = take(3);
+            for (const int32_t gap : gaps_) {
+                asm volatile(R"(
+                    vld1.8 {q0}, [%[in0]], %[gap]
+                    vld1.8 {q1}, [%[in1]], %[gap]
+                    vld1.8 {q2}, [%[in2]], %[gap]
+                    vld1.8 {q3}, [%[in3]], %[gap]
+                    vst1.8 {q0}, [%[to]], %[pitch]
+                    vst1.8 {q1}, [%[to]], %[pitch]
+                    vst1.8 {q2}, [%[to]], %[pitch]
+                    vst1.8 {q3}, [%[to]], %[back]
+                    )"
+                             : [in0] "+&r"(in0), [in1] "+&r"(in1), [in2] "+&r"(in2),
+                               [in3] "+&r"(in3), [to] "+&r"(to)
+                             : [gap] "r"(gap), [pitch] "r"(pitch), [back] "r"(back)
+                             : "q0", "q1", "q2", "q3", "memory");
+            }
+        }
+    }
+
     template <Needs kNeeds>
     static void MultiplyWith(const PanelQ8& panel, const Tile* tiles, unsigned pixels, uint8_t* out,
                              int pitch) {
@@ -128,6 +184,7 @@ private:
     const Layer& layer_;
     const Segments segments_;
     const int steps_, panel_lines_;
+    const std::vector<int32_t> gaps_;  // between the segments to gather, if any
     const std::vector<int32_t> jumps_;
     OutputQ8 output_;
     Needs needs_;

@@ -55,7 +55,9 @@ public:
 
     bool HasWeights() const override { return true; }
     void Pack(const void* weights, const void* bias) override { product_.Pack(weights, bias); }
-    int ScratchBytes() const override { return windows_.ScratchBytes(); }
+    int ScratchBytes() const override {
+        return windows_.ScratchBytes() + product_.ScratchBytes(block_pixels_);
+    }
     int64_t Cost() const override {
         return int64_t{layer_.output.Elements()} * (Segments(layer_).Depth() + 8) / 4;
     }
@@ -69,9 +71,11 @@ public:
         } else {
             channels = share.Of(channels.end, kTileChannels);
         }
+        uint8_t* scratch = buffers.scratch + windows_.ScratchBytes();
         windows_.ForEachBand(buffers, pixels, [&](const Band& band, int image) {
             for (int first = band.pixels.begin; first < band.pixels.end; first += block_pixels_) {
                 RunBlock(band, {first, std::min(first + block_pixels_, band.pixels.end)}, channels,
+                         scratch,
                          buffers.output + (image * output.Pixels() + first) * output.PixelBytes());
             }
         });
@@ -88,7 +92,8 @@ private:
         return std::clamp(fitting / kTilePixels * kTilePixels, 4 * kTilePixels, kMostPixels);
     }
 
-    void RunBlock(const Band& band, Range pixels, Range channels, uint8_t* output) const {
+    void RunBlock(const Band& band, Range pixels, Range channels, uint8_t* scratch,
+                  uint8_t* output) const {
         Tile tiles[kMostPixels / kTilePixels];
         unsigned count = 0;
         windows_.ForEachRun(band, pixels, [&](const uint8_t* window, int, int run) {
@@ -97,7 +102,7 @@ private:
                 tiles[count / kTilePixels].windows[count % kTilePixels] = window;
             }
         });
-        product_.FindOffsets(tiles, count);
+        product_.Prepare(tiles, count, scratch);
 
         const int pitch = layer_.output.PixelBytes();
         for (int channel = channels.begin; channel < channels.end; channel += kTileChannels) {

@@ -87,7 +87,7 @@ template <class Element, int kStride>
         cmp %[strip], %[spare]
         bne 1b
         )"
-        : [strip] "+r"(strip), [weights] "=&r"(weights), [in] "=&r"(in), [out] "=&r"(out),
+        : [strip] "+&r"(strip), [weights] "=&r"(weights), [in] "=&r"(in), [out] "=&r"(out),
           [out_end] "=&r"(out_end), [spare] "=&r"(spare), [steps] "=&r"(steps)
         : [pixel_pitch] "r"(job.pixel_pitch), [next_row] "r"(next_row),
           [next_group] "r"(next_group), [out_pitch] "r"(job.out_pitch), [end] "m"(end),
@@ -132,8 +132,8 @@ template <class Element>
         cmp %[offset], %[spare]
         bne 1b
         )"
-                 : [in0] "+r"(in0), [in1] "+r"(in1), [in2] "+r"(in2), [in3] "+r"(in3),
-                   [weights] "+r"(weights), [offset] "+&r"(offset), [jump] "=&r"(jump),
+                 : [in0] "+&r"(in0), [in1] "+&r"(in1), [in2] "+&r"(in2), [in3] "+&r"(in3),
+                   [weights] "+&r"(weights), [offset] "+&r"(offset), [jump] "=&r"(jump),
                    [left] "=&r"(left), [spare] "=&r"(spare)
                  : [outs] "r"(pixels.outs), [jumps] "m"(job.jumps), [taps] "m"(job.taps),
                    [output] "m"(job.output), [out_pitch] "m"(job.out_pitch),

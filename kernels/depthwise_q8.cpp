@@ -79,7 +79,7 @@ void StageWidened(const Layer& layer, const uint8_t* from, uint8_t* to, int coun
             vst1.16 {q10, q11}, [%[halves]]!
             bne 1b
             )"
-                     : [bytes] "+r"(bytes), [halves] "+r"(halves), [blocks] "+r"(blocks)
+                     : [bytes] "+&r"(bytes), [halves] "+&r"(halves), [blocks] "+&r"(blocks)
                      : [zero] "w"(zero), [is_signed] "i"(kSigned)
                      : "q0", "q1", "q8", "q9", "q10", "q11", "cc", "memory");
     };

@@ -7,7 +7,7 @@
 
 namespace armnn_deploy::kernels {
 
-// `Step` turns kBytes of each of its kInputs inputs into output, at kCost for a cache line.
+// `Step` turns a vector of each of its kInputs inputs into output, at kCost for a cache line.
 template <class Step>
 class Elementwise final : public Kernel {
 public:
@@ -31,17 +31,15 @@ public:
     }
 
 private:
+    static constexpr int kVectorBytes = 16;
+
     [[gnu::noinline]] void RunLines(const uint8_t* a, const uint8_t* b, uint8_t* out,
                                     int count) const {
         const Step step = step_;  // a local's constants stay in registers
-        for (; count > 0; --count) {
-#pragma GCC unroll 4
-            for (int done = 0; done < kCacheLine; done += Step::kBytes) {
-                step(a, b, out);
-                a += Step::kBytes;
-                b += Step::kBytes;
-                out += Step::kBytes;
-            }
+        for (const uint8_t* end = out + count * kCacheLine; out != end; out += kVectorBytes) {
+            step(a, b, out);
+            a += kVectorBytes;
+            b += kVectorBytes;
         }
     }
 

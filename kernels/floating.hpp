@@ -14,6 +14,14 @@ inline void StoreFloats(uint8_t* to, float32x4_t value) {
     vst1q_f32(reinterpret_cast<float*>(to), value);
 }
 
+// With vmlaq_n_f32 and its kin, GCC moves the factor from a core register at every use.
+inline float32x4_t Times(float32x4_t value, float factor) {
+    return vmulq_f32(value, vdupq_n_f32(factor));
+}
+inline float32x4_t AddTimes(float32x4_t sum, float32x4_t value, float factor) {
+    return vmlaq_f32(sum, value, vdupq_n_f32(factor));
+}
+
 // finish_tile_f32 reads the members in this order.
 struct OutputF32 {
     enum Steps : uint32_t { kLowerBound = 1, kUpperBound = 2 };

@@ -17,7 +17,7 @@ struct MaximumF32 {
 struct AverageF32 {
     AverageF32(const Tensor&, int count) : factor(1.0f / static_cast<float>(count)) {}
     void Add(const uint8_t* in) { sum = vaddq_f32(sum, LoadFloats(in)); }
-    void Store(uint8_t* out) const { StoreFloats(out, vmulq_n_f32(sum, factor)); }
+    void Store(uint8_t* out) const { StoreFloats(out, Times(sum, factor)); }
 
     float factor;
     float32x4_t sum = vdupq_n_f32(0);
@@ -58,7 +58,7 @@ struct AverageQ8 {
     int16x4_t Mean(int32x4_t sum) const {
         const float32x4_t real = vcvtq_f32_s32(sum);
         const float32x4_t outward = vbslq_f32(vdupq_n_u32(0x80000000), real, half);
-        return vmovn_s32(vcvtq_s32_f32(vmlaq_n_f32(outward, real, factor)));
+        return vmovn_s32(vcvtq_s32_f32(AddTimes(outward, real, factor)));
     }
 
     int8x16_t flip;

@@ -83,7 +83,7 @@ asm(R"(
         cmp %[tile], %[left]
         bne 1b
         )"
-        : [tile] "+r"(tile), [out] "+r"(out), [ahead] "+r"(ahead), [in0] "=&r"(in0),
+        : [tile] "+&r"(tile), [out] "+&r"(out), [ahead] "+&r"(ahead), [in0] "=&r"(in0),
           [in1] "=&r"(in1), [in2] "=&r"(in2), [in3] "=&r"(in3), [weights] "=&r"(weights),
           [jump] "=&r"(jump), [left] "=&r"(left)
         : [pitch] "r"(pitch), [end] "m"(end), [lines] "m"(local.lines), [length] "m"(local.length),
@@ -119,8 +119,8 @@ void MultiplyPixel(const PanelF32& panel, const uint8_t* window, float* out) {
                 bne 1b
                 )"
                 : [low] "+w"(low), [high] "+w"(high), [odd_low] "+w"(odd_low),
-                  [odd_high] "+w"(odd_high), [in] "+r"(in), [weights] "+r"(weights),
-                  [blocks] "+r"(blocks)
+                  [odd_high] "+w"(odd_high), [in] "+&r"(in), [weights] "+&r"(weights),
+                  [blocks] "+&r"(blocks)
                 :
                 : "q0", "q8", "q9", "q10", "q11", "q12", "q13", "q14", "q15", "cc", "memory");
         }

@@ -137,7 +137,7 @@ template <Needs kNeeds>
         cmp %[tile], %[left]
         bne 1b
         )"
-        : [tile] "+r"(tile), [out] "+r"(out), [ahead] "+r"(ahead), [in0] "=&r"(in0),
+        : [tile] "+&r"(tile), [out] "+&r"(out), [ahead] "+&r"(ahead), [in0] "=&r"(in0),
           [in1] "=&r"(in1), [in2] "=&r"(in2), [in3] "=&r"(in3), [weights] "=&r"(weights),
           [jump] "=&r"(jump), [left] "=&r"(left)
         : [pitch] "r"(pitch), [end] "m"(end), [lines] "m"(local.lines), [steps] "m"(local.steps),
@@ -200,8 +200,8 @@ template <Needs kNeeds>
             vpadal.s16 %q[high], q15
         3:
             )"
-            : [low] "+w"(low), [high] "+w"(high), [in] "+r"(in), [weights] "+r"(weights),
-              [left] "+r"(left)
+            : [low] "+w"(low), [high] "+w"(high), [in] "+&r"(in), [weights] "+&r"(weights),
+              [left] "+&r"(left)
             : [wide] "i"(kNeeds == Needs::kWideSums)
             : "q0", "q1", "q8", "q9", "q10", "q11", "q12", "q13", "q14", "q15", "cc", "memory");
         if (jump == panel.jumps_end) break;

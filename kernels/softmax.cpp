@@ -16,7 +16,7 @@ float32x4_t PowerOfTwo(float32x4_t x) {
     const int32x4_t n = vcvtq_s32_f32(vsubq_f32(x, vdupq_n_f32(0.5f)));
     const float32x4_t f = vsubq_f32(x, vcvtq_f32_s32(n));
     // Taylor's series, whose terms are ln(2)^k / k!, is within 2e-7 by the sixth.
-    float32x4_t series = vmlaq_n_f32(vdupq_n_f32(1.33335581e-3f), f, 1.54035304e-4f);
+    float32x4_t series = AddTimes(vdupq_n_f32(1.33335581e-3f), f, 1.54035304e-4f);
     series = vmlaq_f32(vdupq_n_f32(9.61812911e-3f), series, f);
     series = vmlaq_f32(vdupq_n_f32(5.55041087e-2f), series, f);
     series = vmlaq_f32(vdupq_n_f32(2.40226507e-1f), series, f);
@@ -85,8 +85,7 @@ private:
         const float factor = in_factor_;
         float32x4_t sums = vdupq_n_f32(0);
         for (float* at = values; at < end; at += kLanes) {
-            const float32x4_t power =
-                PowerOfTwo(vmulq_n_f32(vsubq_f32(vld1q_f32(at), most), factor));
+            const float32x4_t power = PowerOfTwo(Times(vsubq_f32(vld1q_f32(at), most), factor));
             vst1q_f32(at, power);
             sums = vaddq_f32(sums, power);
         }
@@ -99,14 +98,14 @@ private:
         if (IsFloat()) {
             int at = 0;
             for (; at + kLanes <= count; at += kLanes) {
-                StoreFloats(out + 4 * at, vmulq_n_f32(vld1q_f32(values + at), factor));
+                StoreFloats(out + 4 * at, Times(vld1q_f32(values + at), factor));
             }
             for (; at < count; ++at) reinterpret_cast<float*>(out)[at] = values[at] * factor;
             return;
         }
         const OutputQ8 output = output_;
         const auto steps = [&](int at) {
-            return vcvtq_s32_f32(vmlaq_n_f32(vdupq_n_f32(0.5f), vld1q_f32(values + at), factor));
+            return vcvtq_s32_f32(AddTimes(vdupq_n_f32(0.5f), vld1q_f32(values + at), factor));
         };
         for (int at = 0; at < count; at += 8) {
             const int8x8_t bytes =

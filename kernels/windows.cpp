@@ -20,7 +20,6 @@ void Fill(uint8_t* to, int bytes, uint8x16_t value) {
 
 void StageUnchanged(const Layer& layer, const uint8_t* from, uint8_t* to, int count) {
     const int bytes = count * layer.input.ElementBytes();
-    // glibc's memcpy moves 8 bytes an instruction.
     if (int blocks = bytes / 64) {
         asm volatile(R"(
         1:  pld [%[from], #192]
@@ -32,7 +31,7 @@ void StageUnchanged(const Layer& layer, const uint8_t* from, uint8_t* to, int co
             vst1.8 {q2, q3}, [%[to]]!
             bne 1b
             )"
-                     : [from] "+r"(from), [to] "+r"(to), [blocks] "+r"(blocks)
+                     : [from] "+&r"(from), [to] "+&r"(to), [blocks] "+&r"(blocks)
                      :
                      : "q0", "q1", "q2", "q3", "cc", "memory");
     }

@@ -22,17 +22,25 @@ void TransformWeights(float a, float b, float c, float* to, int stride) {
     to[5 * stride] = c;
 }
 
-// Vectors of channels that lie `stride` floats apart.
+// Vectors of channels that lie `stride` floats apart. Left to itself, GCC works out every address
+// in advance and keeps them on the stack.
 template <class Float>
 struct Cursor {
     float32x4_t Read() {
-        const float32x4_t value = vld1q_f32(at);
-        at += stride;
+        float32x4_t value;
+        asm volatile("vld1.32 {%q0}, [%1], %2"
+                     : "=w"(value), "+r"(at)
+                     : "r"(stride * 4)
+                     : "memory");
         return value;
     }
     void Write(float32x4_t value) {
-        vst1q_f32(at, value);
-        at += stride;
+        asm volatile("vst1.32 {%q1}, [%0], %2" : "+r"(at) : "w"(value), "r"(stride * 4) : "memory");
+    }
+    template <class... Rest>
+    void Write(float32x4_t value, Rest... rest) {
+        Write(value);
+        Write(rest...);
     }
 
     Float* at;
@@ -42,14 +50,14 @@ struct Cursor {
 [[gnu::always_inline]] inline void TransformInput(Cursor<const float> from, Cursor<float> to) {
     const float32x4_t d0 = from.Read(), d1 = from.Read(), d2 = from.Read();
     const float32x4_t d3 = from.Read(), d4 = from.Read(), d5 = from.Read();
-    const float32x4_t even1 = vmlsq_n_f32(d4, d2, 4), odd1 = vmlsq_n_f32(d3, d1, 4);
+    const float32x4_t even1 = AddTimes(d4, d2, -4), odd1 = AddTimes(d3, d1, -4);
     const float32x4_t even2 = vsubq_f32(d4, d2), odd2 = vsubq_f32(d3, d1);
-    to.Write(vmlaq_n_f32(even2, vsubq_f32(d0, d2), 4));
-    to.Write(vaddq_f32(even1, odd1));
-    to.Write(vsubq_f32(even1, odd1));
-    to.Write(vmlaq_n_f32(even2, odd2, 2));
-    to.Write(vmlsq_n_f32(even2, odd2, 2));
-    to.Write(vmlsq_n_f32(vsubq_f32(d5, d3), odd2, 4));
+    const float32x4_t twice = vaddq_f32(odd2, odd2);
+    const float32x4_t t3 = vaddq_f32(even2, twice), t4 = vsubq_f32(even2, twice);
+    const float32x4_t t0 = AddTimes(even2, vsubq_f32(d0, d2), 4);
+    const float32x4_t t5 = AddTimes(vsubq_f32(d5, d3), odd2, -4);
+    const float32x4_t t1 = vaddq_f32(even1, odd1), t2 = vsubq_f32(even1, odd1);
+    to.Write(t0, t1, t2, t3, t4, t5);
 }
 
 template <class Finish>
@@ -59,10 +67,8 @@ template <class Finish>
     const float32x4_t m3 = from.Read(), m4 = from.Read(), m5 = from.Read();
     const float32x4_t even1 = vaddq_f32(m1, m2), odd1 = vsubq_f32(m1, m2);
     const float32x4_t even2 = vaddq_f32(m3, m4), odd2 = vsubq_f32(m3, m4);
-    to.Write(finish(vaddq_f32(vaddq_f32(m0, even1), even2)));
-    to.Write(finish(vmlaq_n_f32(odd1, odd2, 2)));
-    to.Write(finish(vmlaq_n_f32(even1, even2, 4)));
-    to.Write(finish(vmlaq_n_f32(vaddq_f32(m5, odd1), odd2, 8)));
+    to.Write(finish(vaddq_f32(vaddq_f32(m0, even1), even2)), finish(AddTimes(odd1, odd2, 2)),
+             finish(AddTimes(even1, even2, 4)), finish(AddTimes(vaddq_f32(m5, odd1), odd2, 8)));
 }
 
 // The layer whose output pixels are this one's patches.
@@ -188,7 +194,7 @@ private:
         }
     }
 
-    void ReadWindow(const float* window, float* points, int point_pitch) const {
+    [[gnu::noinline]] void ReadWindow(const float* window, float* points, int point_pitch) const {
         const int depth = depth_, row_pitch = windows_.RowPitch() / static_cast<int>(sizeof(float));
         for (int channel = 0; channel < depth; channel += kLanes) {
             float half[kWindow][kWindow][kLanes];
@@ -203,8 +209,8 @@ private:
         }
     }
 
-    void WritePatch(const float* points, int point_pitch, int patch, Range channels,
-                    float* image) const {
+    [[gnu::noinline]] void WritePatch(const float* points, int point_pitch, int patch,
+                                      Range channels, float* image) const {
         const int top = patch / patches_.output.width * kPatch;
         const int left = patch % patches_.output.width * kPatch;
         const int rows = std::min(kPatch, output_.height - top);

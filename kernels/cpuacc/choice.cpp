@@ -249,6 +249,10 @@ std::optional<Choice> Choose(armnn::LayerType type, const armnn::BaseDescriptor&
     });
 }
 
+bool TakesConstant(const TensorInfo& info) {
+    return TypeOf(info) || info.GetDataType() == DataType::Signed32;
+}
+
 bool Absorb(const armnn::ActivationDescriptor& activation, Layer& layer) {
     if (activation.m_Function == armnn::ActivationFunction::ReLu) {
         layer.min = 0;

@@ -47,6 +47,8 @@ std::optional<Choice> Choose(armnn::LayerType type, const armnn::BaseDescriptor&
                              const std::vector<armnn::TensorInfo>& inputs,
                              const armnn::TensorInfo& output);
 
+bool TakesConstant(const armnn::TensorInfo& info);
+
 // Makes `layer` apply the activation to its output, if that only clamps.
 bool Absorb(const armnn::ActivationDescriptor& activation, Layer& layer);
 

@@ -15,6 +15,7 @@ using armnn::LayerType;
 
 bool IsLayerSupported(LayerType type, const std::vector<armnn::TensorInfo>& infos,
                       const armnn::BaseDescriptor& descriptor) {
+    if (type == LayerType::Constant) return TakesConstant(infos.at(0));
     // The output follows the inputs that are not weights.
     const size_t output = type == LayerType::ElementwiseBinary ? 2 : 1;
     if (infos.size() <= output) return false;
@@ -86,9 +87,20 @@ bool OptimizeLayer(armnn::Layer& layer, std::map<LayerGuid, armnn::Layer*>& unto
     return true;
 }
 
+// Pruning reads these lines.
+void Trace(LayerType type, const char* kernel) {
+    if (!std::getenv("ARMNN_DEPLOY_TRACE_KERNELS")) return;
+    std::fprintf(stderr, "armnn-deploy kernel: %s %s\n", armnn::GetLayerTypeAsCString(type),
+                 kernel);
+}
+
 std::unique_ptr<armnn::IWorkload> CreateWorkload(LayerType type,
                                                  const armnn::QueueDescriptor& queue,
                                                  const armnn::WorkloadInfo& info) {
+    if (type == LayerType::Constant && TakesConstant(info.m_OutputTensorInfos[0])) {
+        Trace(type, "copied");
+        return WorkloadFor(static_cast<const armnn::ConstantQueueDescriptor&>(queue), info.m_Name);
+    }
     auto choice = WithDescriptorType(type, [&](auto* kind) {
         using Queue = armnn::QueueDescriptorWithParameters<std::decay_t<decltype(*kind)>>;
         return Choose(type, static_cast<const Queue&>(queue).m_Parameters, info.m_InputTensorInfos,
@@ -97,10 +109,7 @@ std::unique_ptr<armnn::IWorkload> CreateWorkload(LayerType type,
     const auto* activation = queue.GetAdditionalInformation<armnn::ActivationDescriptor>();
     if (choice && activation && !Absorb(*activation, choice->layer)) choice.reset();
 
-    if (std::getenv("ARMNN_DEPLOY_TRACE_KERNELS")) {
-        std::fprintf(stderr, "armnn-deploy kernel: %s %s\n", armnn::GetLayerTypeAsCString(type),
-                     choice ? choice->name : "stock");
-    }
+    Trace(type, choice ? choice->name : "stock");
     return choice ? WorkloadFor(*choice, queue, info.m_Name) : nullptr;
 }
 

@@ -7,6 +7,8 @@
 #include <Profiling.hpp>
 #include <WorkingMemDescriptor.hpp>
 #include <aclCommon/ArmComputeTensorHandle.hpp>
+#include <armnn/backends/TensorHandle.hpp>
+#include <atomic>
 #include <client/include/IProfilingService.hpp>
 #include <cstring>
 #include <mutex>
@@ -86,46 +88,87 @@ private:
     std::vector<uint8_t> copy_;
 };
 
-class KernelWorkload final : public armnn::IWorkload {
+class Workload : public armnn::IWorkload {
 public:
-    KernelWorkload(const Choice& choice, const armnn::QueueDescriptor& tensors, std::string name)
-        : kernel_(choice.make(choice.layer)),
-          scratch_bytes_(kernel_->ScratchBytes()),
-          most_threads_(std::clamp<int64_t>(kernel_->Cost() / kLeastCostForAThread, 1, 1024)),
-          inputs_(tensors.m_Inputs),
-          outputs_(tensors.m_Outputs),
-          name_(std::move(name)),
-          event_(name_ + "_" + (choice.name + std::strlen("Make")) + "Workload_Execute") {}
+    Workload(const armnn::QueueDescriptor& tensors, std::string name)
+        : inputs_(tensors.m_Inputs), outputs_(tensors.m_Outputs), name_(std::move(name)) {}
 
-    void Execute() const override { Run(inputs_, outputs_); }
+    // `bench` takes each arrival here as the start of a layer.
+    void Execute() const final { Run(inputs_, outputs_); }
 
-    void ExecuteAsync(armnn::ExecutionData& data) override {
+    void ExecuteAsync(armnn::ExecutionData& data) final {
         const auto* tensors = static_cast<armnn::WorkingMemDescriptor*>(data.m_Data);
         Run(tensors->m_Inputs, tensors->m_Outputs);
     }
 
-    void PostAllocationConfigure() override {}
-    arm::pipe::ProfilingGuid GetGuid() const override { return guid_; }
-    const std::string& GetName() const override { return name_; }
+    void PostAllocationConfigure() final {}
+    arm::pipe::ProfilingGuid GetGuid() const final { return guid_; }
+    const std::string& GetName() const final { return name_; }
 
     // As with CpuAcc's own workloads.
-    bool SupportsTensorHandleReplacement() const override { return false; }
-    void ReplaceInputTensorHandle(armnn::ITensorHandle*, unsigned) override { RefuseReplacement(); }
-    void ReplaceOutputTensorHandle(armnn::ITensorHandle*, unsigned) override {
-        RefuseReplacement();
+    bool SupportsTensorHandleReplacement() const final { return false; }
+    void ReplaceInputTensorHandle(armnn::ITensorHandle*, unsigned) final { RefuseReplacement(); }
+    void ReplaceOutputTensorHandle(armnn::ITensorHandle*, unsigned) final { RefuseReplacement(); }
+
+protected:
+    // Calls `prepare` the first time only, even if inferences run side by side.
+    template <class Prepare>
+    void Once(Prepare prepare) const {
+        if (prepared_.load(std::memory_order_acquire)) return;
+        const std::lock_guard lock(preparing_);
+        if (!prepared_) prepare();
+        prepared_ = true;
     }
 
 private:
+    virtual void Run(const Handles& inputs, const Handles& outputs) const = 0;
+
     static void RefuseReplacement() {
         throw armnn::UnimplementedException("this workload's tensors cannot be replaced");
     }
 
-    void Run(const Handles& inputs, const Handles& outputs) const {
-        ARMNN_SCOPED_PROFILING_EVENT_WITH_INSTRUMENTS(armnn::Compute::CpuAcc, guid_, event_,
+    const Handles inputs_, outputs_;
+    const std::string name_;
+    const arm::pipe::ProfilingGuid guid_ = arm::pipe::IProfilingService::GetNextGuid();
+    mutable std::mutex preparing_;
+    mutable std::atomic<bool> prepared_ = false;
+};
+
+class ConstantWorkload final : public Workload {
+public:
+    ConstantWorkload(const armnn::ConstantQueueDescriptor& constant, const std::string& name)
+        : Workload(constant, name), values_(*constant.m_LayerOutput) {}
+
+private:
+    void Run(const Handles&, const Handles& outputs) const override {
+        Once([&] {
+            Dense output(outputs[0]);
+            std::memcpy(output.Data(), values_.Map(true), values_.GetTensorInfo().GetNumBytes());
+            output.Scatter();
+        });
+    }
+
+    const armnn::ConstTensorHandle& values_;
+};
+
+class KernelWorkload final : public Workload {
+public:
+    KernelWorkload(const Choice& choice, const armnn::QueueDescriptor& tensors,
+                   const std::string& name)
+        : Workload(tensors, name),
+          kernel_(choice.make(choice.layer)),
+          scratch_bytes_(kernel_->ScratchBytes()),
+          most_threads_(std::clamp<int64_t>(kernel_->Cost() / kLeastCostForAThread, 1, 1024)),
+          event_(name + "_" + (choice.name + std::strlen("Make")) + "Workload_Execute") {}
+
+private:
+    void Run(const Handles& inputs, const Handles& outputs) const override {
+        ARMNN_SCOPED_PROFILING_EVENT_WITH_INSTRUMENTS(armnn::Compute::CpuAcc, GetGuid(), event_,
                                                       armnn::WallClockTimer());
         std::optional<Dense> operand;
         if (kernel_->HasWeights()) {
-            PackOnce(inputs);
+            // Constant layers fill their tensors only after the workloads have been made.
+            Once([&] { Pack(inputs); });
         } else if (inputs.size() > 1) {
             operand.emplace(inputs[1]);
         }
@@ -152,23 +195,15 @@ private:
         output.Scatter();
     }
 
-    // Constant layers fill their tensors only after the workloads have been made.
-    void PackOnce(const Handles& inputs) const {
-        const std::lock_guard lock(packing_);
-        if (packed_) return;
+    void Pack(const Handles& inputs) const {
         std::optional<Dense> bias;
         if (inputs.size() > 2) bias.emplace(inputs[2]);
         kernel_->Pack(Dense(inputs[1]).Gather(), bias ? bias->Gather() : nullptr);
-        packed_ = true;
     }
 
     const std::unique_ptr<Kernel> kernel_;
     const int scratch_bytes_, most_threads_;
-    const Handles inputs_, outputs_;
-    const std::string name_, event_;
-    const arm::pipe::ProfilingGuid guid_ = arm::pipe::IProfilingService::GetNextGuid();
-    mutable std::mutex packing_;
-    mutable bool packed_ = false;
+    const std::string event_;
 };
 
 }  // namespace
@@ -177,6 +212,11 @@ std::unique_ptr<armnn::IWorkload> WorkloadFor(const Choice& choice,
                                               const armnn::QueueDescriptor& tensors,
                                               const std::string& name) {
     return std::make_unique<KernelWorkload>(choice, tensors, name);
+}
+
+std::unique_ptr<armnn::IWorkload> WorkloadFor(const armnn::ConstantQueueDescriptor& constant,
+                                              const std::string& name) {
+    return std::make_unique<ConstantWorkload>(constant, name);
 }
 
 }  // namespace armnn_deploy::kernels

@@ -12,4 +12,8 @@ std::unique_ptr<armnn::IWorkload> WorkloadFor(const Choice& choice,
                                               const armnn::QueueDescriptor& tensors,
                                               const std::string& name);
 
+// Fills a constant layer's tensor once. CpuAcc's own spends 700 instructions on every inference.
+std::unique_ptr<armnn::IWorkload> WorkloadFor(const armnn::ConstantQueueDescriptor& constant,
+                                              const std::string& name);
+
 }  // namespace armnn_deploy::kernels
