@@ -7,12 +7,12 @@
 namespace armnn_deploy::kernels {
 namespace {
 
-// A 32-bit multiply takes the Cortex-A9 four cycles and a 16-bit one takes one, so each factor of
+// A 32-bit multiply takes the Cortex-A9 four cycles and a narrower one takes one, so each factor of
 // 22 bits is applied in two parts: input * low + (input << 7) * high.
 template <bool kSigned>
 class AddQ8 {
 public:
-    static constexpr int kInputs = 2, kCost = 70;
+    static constexpr int kInputs = 2, kCost = 84;
 
     explicit AddQ8(const Layer& layer) : output_(layer) {
         const double first = double{layer.input.scale} / layer.output.scale;
@@ -26,12 +26,11 @@ public:
                             (1 << kFactorBits) - 1);
         };
         const int a = whole(first), b = whole(second);
-        const int16_t parts[] = {int16_t(a % 128), int16_t(a / 128), int16_t(b % 128),
-                                 int16_t(b / 128)};
-        factors_ = vld1_s16(parts);
+        low_a_ = vdup_n_u8(a % 128);
+        low_b_ = vdup_n_u8(b % 128);
+        high_ = vset_lane_s16(b / 128, vdup_n_s16(a / 128), 1);
+        start_ = vdupq_n_s32(-a * layer.input.zero_point - b * layer.operand.zero_point);
         shift_ = vdupq_n_s32(-shift);
-        zeros_[0] = vdup_n_u8(static_cast<uint8_t>(layer.input.zero_point));
-        zeros_[1] = vdup_n_u8(static_cast<uint8_t>(layer.operand.zero_point));
     }
 
     void operator()(const uint8_t* a, const uint8_t* b, uint8_t* out) const {
@@ -44,29 +43,38 @@ public:
 private:
     static constexpr int kFactorBits = 22;
 
-    static int16x8_t Centred(uint8x8_t bytes, uint8x8_t zero) {
-        return kSigned ? vsubl_s8(vreinterpret_s8_u8(bytes), vreinterpret_s8_u8(zero))
-                       : vreinterpretq_s16_u16(vsubl_u8(bytes, zero));
+    int8x8_t Sum(uint8x8_t a, uint8x8_t b) const {
+        int32x4_t first, second;
+        int16x8_t big_a, big_b;
+        if constexpr (kSigned) {
+            const int8x8_t x = vreinterpret_s8_u8(a), y = vreinterpret_s8_u8(b);
+            const int16x8_t low =
+                vmlal_s8(vmull_s8(x, vreinterpret_s8_u8(low_a_)), y, vreinterpret_s8_u8(low_b_));
+            first = vaddw_s16(start_, vget_low_s16(low));
+            second = vaddw_s16(start_, vget_high_s16(low));
+            big_a = vshll_n_s8(x, 7);
+            big_b = vshll_n_s8(y, 7);
+        } else {
+            const uint16x8_t low = vmlal_u8(vmull_u8(a, low_a_), b, low_b_);
+            const uint32x4_t start = vreinterpretq_u32_s32(start_);
+            first = vreinterpretq_s32_u32(vaddw_u16(start, vget_low_u16(low)));
+            second = vreinterpretq_s32_u32(vaddw_u16(start, vget_high_u16(low)));
+            big_a = vreinterpretq_s16_u16(vshll_n_u8(a, 7));
+            big_b = vreinterpretq_s16_u16(vshll_n_u8(b, 7));
+        }
+        return output_.Narrow(Finish(first, vget_low_s16(big_a), vget_low_s16(big_b)),
+                              Finish(second, vget_high_s16(big_a), vget_high_s16(big_b)));
     }
 
-    int8x8_t Sum(uint8x8_t a, uint8x8_t b) const {
-        const int16x8_t x = Centred(a, zeros_[0]), y = Centred(b, zeros_[1]);
-        const int16x8_t big_x = vshlq_n_s16(x, 7), big_y = vshlq_n_s16(y, 7);
-        const auto half = [&](auto take) {
-            int32x4_t sum = vmull_lane_s16(take(x), factors_, 0);
-            sum = vmlal_lane_s16(sum, take(big_x), factors_, 1);
-            sum = vmlal_lane_s16(sum, take(y), factors_, 2);
-            sum = vmlal_lane_s16(sum, take(big_y), factors_, 3);
-            return vrshlq_s32(sum, shift_);
-        };
-        return output_.Narrow(half([](int16x8_t all) { return vget_low_s16(all); }),
-                              half([](int16x8_t all) { return vget_high_s16(all); }));
+    int32x4_t Finish(int32x4_t sum, int16x4_t big_a, int16x4_t big_b) const {
+        sum = vmlal_lane_s16(vmlal_lane_s16(sum, big_a, high_, 0), big_b, high_, 1);
+        return vrshlq_s32(sum, shift_);
     }
 
     OutputQ8 output_;
-    int16x4_t factors_;
-    int32x4_t shift_;
-    uint8x8_t zeros_[2];
+    uint8x8_t low_a_, low_b_;
+    int16x4_t high_;
+    int32x4_t start_, shift_;
 };
 
 }  // namespace

@@ -42,7 +42,8 @@ struct OutputQ8 {
     void PackFactors(const Layer& layer, int first, Line<int32_t>* lines);
 
     int8x8_t Narrow(int32x4_t low, int32x4_t high) const {
-        const int16x8_t halves = vcombine_s16(vqmovn_s32(low), vqmovn_s32(high));
+        int16x8_t halves;  // vcombine_s16 would cost a move
+        asm("vqmovn.s32 %e0, %q1\n vqmovn.s32 %f0, %q2" : "=&w"(halves) : "w"(low), "w"(high));
         return vqmovn_s16(vqaddq_s16(halves, zero_point));
     }
 

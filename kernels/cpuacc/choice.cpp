@@ -129,8 +129,9 @@ std::optional<Choice> ChooseFloatConvolution(const Layer& layer) {
     const int depth = layer.input.channels;
     if (rows.size == 3 && columns.size == 3) {
         // The transforms cost more than they save on few channels, or on patches mostly empty.
-        const bool pays = depth >= 8 && layer.output.channels >= 8 &&
-                          std::min(layer.output.height, layer.output.width) >= 3;
+        const int patches = DivideUp(layer.output.height, 4) * DivideUp(layer.output.width, 4);
+        const bool pays =
+            depth >= 8 && layer.output.channels >= 8 && layer.output.Pixels() >= 6 * patches;
         return pays ? CHOICE(MakeWinogradF32, layer) : CHOICE(MakeConvF32, layer);
     }
     // ACL has Winograd transforms for further sizes, and uses them from 16 channels up.
