@@ -112,6 +112,13 @@ void Report::Optimized(const armnn::IOptimizedNetwork& network,
     Add("messages", said.Json());
 }
 
+void Report::Timed(const std::vector<double>& times_ms) {
+    if (path_.empty()) return;
+    Array times;
+    for (const double time : times_ms) times.Add(std::to_string(time));
+    Add("times_ms", times.Json());
+}
+
 void Report::Finished(double first_ms, double median_ms) {
     if (path_.empty()) return;
     Add("peak_heap_bytes", std::to_string(HeapSize()));

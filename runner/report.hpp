@@ -15,6 +15,7 @@ public:
     void Parsed(const armnn::INetwork& network);
     void Optimized(const armnn::IOptimizedNetwork& network,
                    const std::vector<std::string>& messages);
+    void Timed(const std::vector<double>& times_ms);
     void Finished(double first_ms, double median_ms);
 
 private:

@@ -156,6 +156,7 @@ double TimedInference(Engine& engine, Ports& ports, unsigned sample) {
 
 // The first inference also rearranges the weights, so it stands apart from the others.
 void Summarise(std::vector<double> times, Report& report) {
+    report.Timed(times);
     const double first = times.front();
     std::printf("first inference: %.3f ms\n", first);
     if (times.size() > 1) {
