@@ -1,0 +1,48 @@
+"""What an audit found. Every report is rendered from this."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from armnn_deploy.base.findings import Finding, has_errors
+from armnn_deploy.elf.file import Kind
+from armnn_deploy.elf.sizes import Sizes
+
+_NAMES_SHOWN = 8
+
+
+class Status(StrEnum):
+    REGISTERED = "registered"
+    MISSING = "missing"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class BackendState:
+    status: Status
+    evidence: str
+
+
+@dataclass(frozen=True)
+class AuditResult:
+    file: str
+    kind: Kind
+    machine: str
+    size: int
+    target: str | None
+    backends: Mapping[str, BackendState]
+    findings: tuple[Finding, ...]
+    rules: tuple[str, ...]
+    """Those that applied to this file and these options."""
+    sizes: Sizes | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not has_errors(self.findings)
+
+
+def some_of(names: Iterable[str], shown: int = _NAMES_SHOWN) -> str:
+    """A list short enough for a message."""
+    listed = list(dict.fromkeys(names))
+    more = f" and {len(listed) - shown} more" if len(listed) > shown else ""
+    return ", ".join(listed[:shown]) + more

@@ -1,0 +1,52 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from armnn_deploy.cli.binary_options import PATH, companion_options, parse_bytes
+from armnn_deploy.cli.options import comma_separated, target_option
+
+
+@click.command("audit")
+@click.argument("file", type=PATH)
+@target_option(required=False)
+@click.option(
+    "--require",
+    metavar="A,B",
+    callback=comma_separated,
+    help="Backends that must be proven registered.",
+)
+@click.option("--static", is_flag=True, help="Fail unless the program is static.")
+@click.option(
+    "--max-size",
+    metavar="BYTES",
+    type=parse_bytes,
+    help="Fail if the file is larger, such as 2750000 or 3MB.",
+)
+@click.option("--sysroot", type=PATH, help="The board's files, where libraries are looked for.")
+@companion_options
+@click.option("--link-folder", type=PATH, help="Where the linker ran.  [default: the map's folder]")
+@click.option(
+    "--format",
+    "report_format",
+    type=click.Choice(["text", "json", "html", "junit", "markdown"], case_sensitive=False),
+    default="text",
+    show_default=True,
+)
+def command(file: Path, report_format: str, **expected: Any) -> None:
+    """Say what is wrong with an Arm NN binary, why, and how to fix it.
+
+    FILE is an executable, a shared library, an object or an archive, from any build, stripped or
+    not. It is read, never run.
+
+    \b
+    Example:
+      armnn-deploy audit my-app --target armv7-wandboard --require CpuAcc,CpuRef
+    """
+    from armnn_deploy.pipeline.audit import audit_file
+    from armnn_deploy.report.audit import render_audit
+
+    result = audit_file(file, with_sizes=report_format == "html", **expected)
+    click.echo(render_audit(result, report_format), nl=False)
+    sys.exit(0 if result.ok else 1)

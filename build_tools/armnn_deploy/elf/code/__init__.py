@@ -1,0 +1,1 @@
+"""Reading machine code: who refers to what, and which constants reach a call."""

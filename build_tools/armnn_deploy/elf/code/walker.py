@@ -1,0 +1,255 @@
+"""Following every path through a function and carrying constants along. Nothing is run."""
+
+import heapq
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import capstone
+import numpy as np
+
+from armnn_deploy.elf.code import aarch64, arm, x86_64
+from armnn_deploy.elf.code.references import Use, scan_references
+from armnn_deploy.elf.code.state import STACK_TOP, Flow, Go, Instruction, State, Value
+from armnn_deploy.elf.image import Addresses, Image
+
+
+@dataclass(frozen=True)
+class Convention:
+    step: Callable[[State, Instruction], Flow | None]
+    arguments: tuple[str, str, str]
+    result: str
+    result_place: str
+    """The register that says where to build a returned object."""
+    preserved: frozenset[str]
+
+
+_CONVENTIONS = {
+    "arm": Convention(
+        *(arm.step, ("r0", "r1", "r2"), "r0", "r0"),
+        frozenset(("r4", "r5", "r6", "r7", "r8", "sb", "sl", "fp", "sp")),
+    ),
+    "aarch64": Convention(
+        *(aarch64.step, ("x0", "x1", "x2"), "x0", "x8"),
+        frozenset(("sp", *(f"x{n}" for n in range(19, 30)))),
+    ),
+    "x86-64": Convention(
+        *(x86_64.step, ("rdi", "rsi", "rdx"), "rax", "rdi"),
+        frozenset(("rbx", "rbp", "r12", "r13", "r14", "r15", "sp")),
+    ),
+}
+_NEVER_RETURNS = re.compile(
+    r"abort|_?exit|__stack_chk_fail\w*|__assert_fail|_Unwind_Resume|_ZSt9terminatev"
+    r"|__cxa_(throw\w*|rethrow|end_cleanup|bad_\w+)|_ZN?St(3__1|6__ndk1)?\d+__throw_\w+"
+)
+_OPERAND = re.compile(r"(?:\[[^\]]*\]|\{[^}]*\}|[^,])+")
+_ENDS_A_RUN = re.compile(r"b|b\.w|bl|blx|bx|br|ret|jmp|call|pop|pop\.w|tb[bh]|ldr")
+_STUB_OPERAND = re.compile(r"ip|pc|x1[67]|r11d|c|#?0x\w+|qword ptr \[rip.*")
+_CHUNK = 96
+_LONGEST_STUB = 8
+_STEPS_TO_FIND_A_RETURN = 400
+
+OnCall = Callable[[State, int, Value], State | None]
+"""Takes the state before a call, its site and its target. Gives the state after, if it returns."""
+
+
+class Walker:
+    def __init__(self, image: Image) -> None:
+        self.image = image
+        self.convention = _CONVENTIONS[image.machine]
+        self.references = scan_references(image)
+        self.import_names = {address: name for name, address in image.imports.items()}
+        self.steps_left = 0
+        self.lost_track = False
+        """Set when a path was given up: at a computed jump, or when `steps_left` ran out."""
+        self._decoded: dict[int, Instruction] = {}
+        self._literals: set[int] = set()
+        self._destinations: dict[int, int] = {}
+        self._returns: dict[int, bool] = {}
+
+    @cached_property
+    def starts(self) -> Addresses:
+        """Addresses that surely start a function. What lies between two may be several."""
+        image = self.image
+        known = [0, *image.unwind_starts, *self.import_names]
+        known += [image.code_address(at) for _, at in image.initialisers if image.is_code(at)]
+        known += [region.address for region in image.regions]
+        return np.unique(np.array(known, np.int64))
+
+    def extent_of(self, addresses: Addresses | int) -> Addresses:
+        """Numbers the stretches between `starts`."""
+        return np.asarray(np.searchsorted(self.starts, addresses, side="right") - 1)
+
+    def fresh_state(self) -> State:
+        return State(self.image, {"sp": STACK_TOP})
+
+    def walk(self, entry: int, state: State, on_call: OnCall) -> State | None:
+        """What holds whenever the function returns; None if it never does."""
+        frame, extent = state.registers.get("sp"), self.extent_of(entry)
+        known, pending = {entry: state}, [entry]
+        exits: dict[int, State | None] = {}
+
+        def arrive(address: int, arriving: State) -> None:
+            merged = known[address].meet(arriving) if address in known else arriving.copy()
+            if merged != known.get(address):
+                known[address] = merged
+                if address not in pending:
+                    heapq.heappush(pending, address)
+
+        while pending:
+            address = heapq.heappop(pending)
+            state = known[address].copy()
+            while instruction := self._instruction(address):
+                self.steps_left -= 1
+                if self.steps_left < 0:
+                    self.lost_track = True
+                    return None
+                site, address = address, address + instruction.size
+                flow = self.convention.step(state, instruction)
+                if flow is None:
+                    if address in known:
+                        arrive(address, state)
+                        break
+                    continue
+                if not flow.certain:
+                    arrive(address, state)
+                if flow.go is Go.RETURN:
+                    exits[site] = state
+                elif flow.go is Go.CALL:
+                    after = on_call(state, site, self.destination(flow.target))
+                    if after and not self._ends_function(address):
+                        arrive(address, after)
+                elif flow.go is Go.JUMP:
+                    leaves = (
+                        flow.target is None or self.extent_of(flow.target & 0xFFFF_FFFF) != extent
+                    )
+                    if leaves and state.registers.get("sp") == frame:  # a tail call
+                        exits[site] = on_call(state, site, self.destination(flow.target))
+                    elif flow.target is None:
+                        self.lost_track, exits[site] = True, state
+                    else:
+                        arrive(flow.target, state)
+                break
+        result = None
+        for leaving in filter(None, exits.values()):
+            result = result.meet(leaving) if result else leaving
+        return result
+
+    def destination(self, target: Value) -> Value:
+        """Where a call really goes, past the linker's PLT entries and veneers."""
+        if target is None:
+            return None
+        if target & ~1 in self.import_names:
+            return target & ~1
+        if target not in self._destinations:
+            self._destinations[target] = target  # ends a circle of stubs
+            self._destinations[target] = self._past_stub(target) or target
+        return self._destinations[target]
+
+    def returns(self, function: Value) -> bool:
+        """False only if no path through the function returns, as in one that throws."""
+        if function in self.import_names:
+            return not _NEVER_RETURNS.fullmatch(self.import_names[function])
+        if function is None or not self.image.is_code(function):
+            return True
+        if function not in self._returns:
+            self._returns[function] = self._finds_return(function)
+        return self._returns[function]
+
+    def reach(self, function: int) -> Iterator[tuple[int, Flow | None]]:
+        """Each instruction that can run after `function` is entered, callees apart."""
+        seen, pending = set(), [function]
+        while pending:
+            address = pending.pop()
+            if address in seen or not (instruction := self._instruction(address)):
+                continue
+            seen.add(address)
+            flow = self.convention.step(State(self.image), instruction)
+            yield self.image.code_address(address), flow
+            following = address + instruction.size
+            if flow and flow.go is Go.JUMP and flow.target is not None:
+                pending.append(flow.target)
+            after_call = flow and flow.go is Go.CALL and not self._ends_function(following)
+            if flow is None or not flow.certain or after_call:
+                pending.append(following)
+
+    def _finds_return(self, function: int) -> bool:
+        for count, (_, flow) in enumerate(self.reach(function)):
+            jumps_out = flow and flow.go is Go.JUMP and not self.image.is_code(flow.target or -1)
+            if jumps_out or (flow and flow.go is Go.RETURN) or count > _STEPS_TO_FIND_A_RETURN:
+                return True
+        return False
+
+    def _past_stub(self, address: int) -> Value:
+        """A stub does nothing but jump, and touches no register that a callee may rely on."""
+        state = State(self.image)
+        for _ in range(_LONGEST_STUB):
+            instruction = self._instruction(address)
+            if instruction is None:
+                return None
+            if instruction.operands and not _STUB_OPERAND.fullmatch(instruction.operands[0]):
+                return None
+            flow = self.convention.step(state, instruction)
+            if flow:
+                return (
+                    self.destination(flow.target) if flow.go is Go.JUMP and flow.certain else None
+                )
+            address += instruction.size
+        return None
+
+    def _ends_function(self, address: int) -> bool:
+        """Whether what follows a call is no code of this function, so that it cannot return."""
+        for _ in range(_LONGEST_STUB):
+            plain = self.image.code_address(address)
+            instruction = self._instruction(address)
+            if instruction is None or plain in self._literals or plain in self._entries:
+                return True
+            if not instruction.mnemonic.startswith("nop"):
+                break
+            address += instruction.size
+        return False
+
+    @cached_property
+    def _entries(self) -> set[int]:
+        calls = self.references.targets[self.references.uses == Use.CALL]
+        targets, counts = np.unique(calls, return_counts=True)
+        # One call may be data that looks like a call; two to the same place are not.
+        called = targets[counts > 1] & (~1 if self.image.machine == "arm" else ~0)
+        return {*self.starts.tolist(), *called.tolist()}
+
+    def _instruction(self, address: int) -> Instruction | None:
+        if address not in self._decoded and self.image.is_code(address):
+            self._decode(address)
+        return self._decoded.get(address)
+
+    def _decode(self, address: int) -> None:
+        plain = self.image.code_address(address)
+        thumb = address - plain
+        code = self.image.read(plain, _CHUNK)
+        conditional_until = 0
+        listing = self._disassemblers[thumb].disasm_lite(code, plain)
+        for index, (at, size, mnemonic, text) in enumerate(listing):
+            if mnemonic.startswith("it"):
+                # Only the `it` tells that the next four are conditional: never part them from it.
+                if at + 18 > plain + _CHUNK:
+                    return
+                conditional_until = index + len(mnemonic) - 1
+            operands = tuple(operand.strip() for operand in _OPERAND.findall(text))
+            instruction = Instruction(at + thumb, size, mnemonic, operands)
+            self._decoded[at + thumb] = instruction
+            if self.image.machine == "arm" and (literal := arm.literal_read_by(instruction)):
+                self._literals.add(literal)
+            # Data may follow, and must not be decoded.
+            leaves = _ENDS_A_RUN.fullmatch(mnemonic) and (mnemonic != "ldr" or "pc" in operands)
+            if leaves and index >= conditional_until:
+                return
+
+    @cached_property
+    def _disassemblers(self) -> list[capstone.Cs]:
+        modes = {
+            "arm": [(capstone.CS_ARCH_ARM, mode) for mode in (0, capstone.CS_MODE_THUMB)],
+            "aarch64": [(capstone.CS_ARCH_ARM64, 0)],
+            "x86-64": [(capstone.CS_ARCH_X86, capstone.CS_MODE_64)],
+        }
+        return [capstone.Cs(*mode) for mode in modes[self.image.machine]]

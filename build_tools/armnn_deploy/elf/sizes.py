@@ -1,0 +1,165 @@
+"""Giving every byte of a file to one library, member, section and symbol."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+from armnn_deploy.elf import tables
+from armnn_deploy.elf.archive import read_members
+from armnn_deploy.elf.file import Elf
+from armnn_deploy.elf.link_map import LinkMap, Origin
+from armnn_deploy.elf.linked import Linked
+from armnn_deploy.elf.names import demangle
+from armnn_deploy.elf.tables import Section, Symbol
+
+_T = TypeVar("_T")
+
+_SCOPE = re.compile(r"_Z(?:T[VISTC]|T[hv][n\d_]+|G[VR]|Z|L)*(N[rVKRO]*)?(S[tabsiod]|\d+)")
+_SECTION_FAMILY = re.compile(r"(\.rela?)?(\.data\.rel\.ro|\.ARM\.\w+|\.note\.[\w.-]+|\.\w+)")
+_HEADERS, _UNOWNED = "[headers and padding]", "[no owner]"
+
+
+class Owner(NamedTuple):
+    """Without a link map, a namespace stands for the library and a class for the member."""
+
+    library: str
+    member: str
+    section: str
+    symbol: str
+
+
+Sizes = Counter[Owner]
+
+
+class Spans(Generic[_T]):
+    """Ranges with an owner each. Where two overlap, the one that starts first keeps the bytes."""
+
+    def __init__(self, ranges: Iterable[tuple[int, int, _T]]) -> None:
+        self.starts: list[int] = []
+        self.ends: list[int] = []
+        self.owners: list[_T] = []
+        for start, size, owner in sorted(ranges, key=lambda each: (each[0], -each[1])):
+            free_from = max(start, self.ends[-1]) if self.ends else start
+            if start + size > free_from:
+                self.starts.append(free_from)
+                self.ends.append(start + size)
+                self.owners.append(owner)
+
+    def at(self, address: int) -> _T | None:
+        index = bisect_right(self.starts, address) - 1
+        return self.owners[index] if index >= 0 and address < self.ends[index] else None
+
+
+def measure(file: Linked | Path) -> Sizes:
+    """A path is that of an archive or an object."""
+    if isinstance(file, Path):
+        return _of_objects(file)
+    return _of_linked(file.elf, file.symbols or file.elf.dynamic_symbols, file.link_map)
+
+
+def _of_linked(elf: Elf, symbols: Sequence[Symbol], link_map: LinkMap | None) -> Sizes:
+    sizes: Sizes = Counter()
+    for section, symbol, origin, size in _pieces(elf, symbols, link_map):
+        if origin:
+            library = Path(origin.path).name if origin.member else "[objects]"
+            member = origin.member or Path(origin.path).name
+        elif symbol and not link_map:
+            library, member = _scopes(symbol)
+        else:
+            library, member = _UNOWNED, f"[{section}]"
+        sizes[Owner(library, member, section, demangle(symbol) if symbol else f"[{section}]")] += (
+            size
+        )
+    return _with_rest(sizes, len(elf.data))
+
+
+def _of_objects(path: Path) -> Sizes:
+    """A thin archive counts together with the objects that it points to."""
+    sizes: Sizes = Counter()
+    total = path.stat().st_size
+    for member in read_members(path):
+        data = member.data
+        total += len(data) * (member.archive != path or isinstance(member.source, Path))
+        name, rest = member.name or path.name, len(data)
+        elf = Elf(member.label, data) if member.is_elf else None
+        for section, symbol, _, size in _pieces(elf, elf.symbols, None) if elf else ():
+            family = found[0] if (found := _SECTION_FAMILY.match(section)) else section
+            sizes[
+                Owner(path.name, name, family, demangle(symbol) if symbol else f"[{family}]")
+            ] += size
+            rest -= size
+        sizes[Owner(path.name, name, _HEADERS, _HEADERS)] += rest
+    return _with_rest(sizes, total)
+
+
+def _with_rest(sizes: Sizes, total: int) -> Sizes:
+    sizes[Owner(_UNOWNED, _HEADERS, _HEADERS, _HEADERS)] += total - sizes.total()
+    return +sizes
+
+
+def _pieces(
+    elf: Elf, symbols: Sequence[Symbol], link_map: LinkMap | None
+) -> Iterator[tuple[str, str | None, Origin | None, int]]:
+    is_object, thumb_bit = elf.tables.type == tables.ET_REL, elf.machine == "arm"
+    # A debug file may number its sections differently, but its addresses are the same.
+    by_section: dict[int, list[tuple[int, int, str]]] = {}
+    for s in symbols:
+        if s.size and s.section and s.type not in (tables.STT_TLS, tables.STT_FILE):
+            start = s.value & ~(thumb_bit and s.type in (tables.STT_FUNC, tables.STT_GNU_IFUNC))
+            by_section.setdefault(s.section * is_object, []).append((start, s.size, s.name))
+    everywhere = Spans(() if is_object else by_section.get(0, ()))
+    nowhere: Spans[str] = Spans(())
+    counted_to = 0
+    for number, section in sorted(enumerate(elf.sections), key=lambda each: each[1].offset):
+        skipped = max(counted_to - section.offset, 0)
+        if skipped >= section.file_size:
+            continue
+        counted_to = section.offset + section.file_size
+        names = everywhere if section.flags & tables.SHF_ALLOC else nowhere
+        if is_object and number in by_section:
+            names = Spans(by_section[number])
+        mapped = link_map.pieces.get(section.name, ()) if link_map else ()
+        if not mapped and not names.starts:
+            yield section.name, None, None, section.file_size - skipped
+            continue
+        origins = Spans((piece.address, piece.size, piece.origin) for piece in mapped)
+        for start, end in pairwise(_cuts(section, skipped, names, origins)):
+            yield section.name, names.at(start), origins.at(start), end - start
+
+
+def _cuts(section: Section, skipped: int, names: Spans[str], origins: Spans[Origin]) -> list[int]:
+    first, last = section.address + skipped, section.address + section.file_size
+    cuts = {first, last}
+    for edges in (names.starts, names.ends, origins.starts, origins.ends):
+        cuts.update(edges[bisect_right(edges, first) : bisect_right(edges, last)])
+    return sorted(cuts)
+
+
+def _scopes(symbol: str) -> tuple[str, str]:
+    """The outermost two scopes of a mangled name."""
+    found = _SCOPE.match(symbol)
+    if not found or not (found[1] or found[2].startswith("S")):
+        return "[C and global names]", "[functions and data]"
+    outer, rest = (
+        ("std", symbol[found.end() :])
+        if found[2][0] == "S"
+        else _component(symbol[found.start(2) :])
+    )
+    inner, rest = _component(rest)
+    is_class = inner and found[1] and not rest.startswith(("E", "B"))
+    outer = "[anonymous namespaces]" if outer.startswith("_GLOBAL__N") else outer
+    return outer, inner if is_class or symbol.startswith(
+        "_ZT"
+    ) and inner else "[functions and data]"
+
+
+def _component(mangled: str) -> tuple[str, str]:
+    length = re.match(r"\d{1,4}", mangled)
+    if not length:
+        return "", mangled
+    end = length.end() + int(length[0])
+    return mangled[length.end() : end], mangled[end:]

@@ -1,0 +1,240 @@
+"""Working out which backend id a piece of code hands over, without running it.
+
+An id is a `std::string`. Compilers build one either with stores, which the walker follows, or by
+calling a constructor, which is known by its arguments: a place to write to, and a constant text.
+"""
+
+from collections.abc import Callable, Container
+from dataclasses import dataclass, field
+
+from armnn_deploy.elf.code.state import RESULTS, STACK, State, Value, is_stand_in
+from armnn_deploy.elf.code.walker import Walker
+
+_DEEPEST = 10
+_ROUNDS = 8
+_STEPS = 60_000
+_LONGEST_ID = 128
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call of `Register`."""
+
+    sites: tuple[int, ...]
+    """The chain of calls that leads to it."""
+    backend: str | None
+
+
+@dataclass
+class Trace:
+    calls: set[Call] = field(default_factory=set)
+    certain: set[Call] = field(default_factory=set)
+    """Those that no path through the function avoids."""
+    complete: bool = True
+    wanted_imports: set[str] = field(default_factory=set)
+    """Functions of other files that would tell an id that could not be read."""
+
+
+@dataclass(frozen=True)
+class _MadeBy:
+    """Stands for a string that one of these calls, not yet followed, has made."""
+
+    sites: tuple[int, ...]
+
+
+class IdTracer:
+    """Skips each call at first, and follows it on a later round if an id turns out to need it."""
+
+    def __init__(
+        self,
+        walker: Walker,
+        register: Container[int] = (),
+        leading_to_register: Container[int] = (),
+    ) -> None:
+        self._walker = walker
+        self._image = walker.image
+        self._register = register
+        self._leading_to_register = leading_to_register
+        self._followed: set[int] = set()
+        self._skipped: dict[int, tuple[int, Value]] = {}
+        self._results: dict[int, int] = {}
+        self._trace = Trace()
+
+    def registrations(self, function: int) -> Trace:
+        self._until_settled(function, lambda _: None)
+        return self._trace
+
+    def returned_id(self, function: int) -> tuple[str | None, set[str]]:
+        """For a function that returns a `BackendId&` or a C string. Also gives wanted imports."""
+
+        def read(state: State) -> str | None:
+            result = state.registers.get(self._walker.convention.result)
+            return self._image.text(result or 0) or self._demand(state, result)
+
+        return self._until_settled(function, read), self._trace.wanted_imports
+
+    def _until_settled(self, function: int, read: Callable[[State], str | None]) -> str | None:
+        answer, walker = None, self._walker
+        for _ in range(_ROUNDS):
+            followed_before = len(self._followed)
+            self._trace, walker.steps_left, walker.lost_track = Trace(), _STEPS, False
+            state = self._enter(function, walker.fresh_state(), ())
+            self._trace.complete = not walker.lost_track
+            if state:
+                self._trace.certain = self._trace.calls & state.passed
+                answer = read(state)
+            if len(self._followed) == followed_before or walker.steps_left < 0:
+                break
+        return answer
+
+    def _enter(self, function: int, state: State, chain: tuple[int, ...]) -> State | None:
+        def on_call(state: State, site: int, target: Value) -> State | None:
+            return self._call(state, (*chain, site), target)
+
+        return self._walker.walk(function, state, on_call)
+
+    def _call(self, state: State, chain: tuple[int, ...], target: Value) -> State | None:
+        convention, site = self._walker.convention, chain[-1]
+        kept = {name: v for name, v in state.registers.items() if name in convention.preserved}
+        result: Value = None
+        if target is not None and self._image.code_address(target) in self._register:
+            self._note_registration(state, chain)
+        elif target is not None and self._is_worth_following(chain, target):
+            after = self._enter(target, state, chain)
+            if after is None:
+                return None
+            state, result = after, after.registers.get(convention.result)
+        elif self._walker.returns(target):
+            result = self._skip(state, site, target)
+        else:
+            return None
+        state.registers, state.compared = kept, (None, None)
+        state.set(convention.result, result, self._image.word_size)
+        return state
+
+    def _is_worth_following(self, chain: tuple[int, ...], target: int) -> bool:
+        wanted = chain[-1] in self._followed or target in self._leading_to_register
+        if wanted and (len(chain) > _DEEPEST or chain[-1] in chain[:-1]):
+            self._walker.lost_track = True
+            return False
+        return wanted and self._image.is_code(target)
+
+    def _note_registration(self, state: State, chain: tuple[int, ...]) -> None:
+        registry, name, _ = map(state.registers.get, self._walker.convention.arguments)
+        # Link-time optimisation may drop the first argument, as there is only one registry.
+        backend = self._demand(state, name)
+        if backend is None and name is not None and name in STACK and name not in state.notes:
+            backend = self._demand(state, registry)
+        call = Call(chain, backend)
+        self._trace.calls.add(call)
+        state.passed |= {call}
+        state.notes = {at: note for at, note in state.notes.items() if at not in STACK}
+
+    def _skip(self, state: State, site: int, target: Value) -> Value:
+        """Account for a call that is not followed, and give a stand-in for its result."""
+        convention = self._walker.convention
+        first, second, third = arguments = list(map(state.registers.get, convention.arguments))
+        result = self._results.setdefault(site, RESULTS[len(self._results) % len(RESULTS)])
+        self._skipped[result] = site, target
+        for address in arguments:
+            if address is not None and (text := self._string(state, address)):
+                state.notes[address] = text
+        if first is not None and second is not None and self._is_writable(first):
+            constant = self._image.text(second) or self._characters(state, second)
+            if text := constant or self._string(state, second):
+                self._construct(state, first, text, second if constant else None, third)
+                return first
+        for address in arguments:
+            # The callee may change a variable whose address it is given. Strings keep theirs.
+            pointer = state.load(address, self._image.word_size)
+            if address is not None and address in STACK and (pointer is None or pointer < 0x1000):
+                for at in range(address, address + 4):
+                    state.memory.pop(at, None)
+        source = (self._skipped[second][0],) if second in self._skipped else ()
+        for address in {first, state.registers.get(convention.result_place)}:
+            if address is not None and self._is_writable(address):
+                state.notes.setdefault(address, _MadeBy((*source, site)))
+        return result
+
+    def _construct(self, state: State, place: int, text: str, start: Value, third: Value) -> None:
+        is_end = start is not None and third is not None and 0 < third - start <= len(text)
+        if is_end and start is not None and third is not None:
+            text = text[: third - start]
+        is_constructor = is_end or (third is not None and third in STACK)
+        appends = isinstance(state.notes.get(place), str) and not is_constructor
+        joins = third is not None and not is_end and self._image.text(third) is not None
+        size = self._image.word_size
+        state.store(place, None, 2 * size)
+        if appends or joins:
+            state.notes[place] = None
+            return
+        if third != len(text) and start is not None:  # else this may be memcpy
+            state.store(place, start, size)
+            state.store(place + size, len(text), size)
+        state.notes[place] = text
+
+    def _demand(self, state: State, address: Value) -> str | None:
+        """The string at `address`. If it is unknown, the next round follows whoever made it."""
+        if address is None:
+            return None
+        if text := self._string(state, address):
+            return text
+        pointer = state.load(address, self._image.word_size)
+        notes = state.notes.get(address), state.notes.get(pointer or 0)
+        sites = [self._skipped[at][0] for at in (address, pointer) if at in self._skipped]
+        sites += [site for note in notes if isinstance(note, _MadeBy) for site in note.sites]
+        for site in sites:
+            _, target = self._skipped[self._results[site]]
+            if target in self._walker.import_names:
+                self._trace.wanted_imports.add(self._walker.import_names[target])
+            elif site not in self._followed:
+                self._followed.add(site)
+                break
+        return None
+
+    def _string(self, state: State, address: int) -> str | None:
+        note = state.notes.get(address, _MadeBy(()))
+        if not isinstance(note, _MadeBy):
+            return note if isinstance(note, str) else None
+        if address not in state.memory:
+            return None
+        size = self._image.word_size
+        pointer, length = state.load(address, size), state.load(address + size, size)
+        if pointer is not None and (is_stand_in(pointer) or pointer == address + 2 * size):
+            copied = state.notes.get(pointer)  # libstdc++: a pointer, a length and a small buffer
+            text = copied if isinstance(copied, str) else self._characters(state, pointer, length)
+            return text if text and length in (None, len(text)) else None
+        if pointer is not None and (text := self._image.text(pointer)):
+            return text if length == len(text) else None
+        doubled = state.memory[address]  # libc++: twice the length, then the characters
+        text = self._characters(state, address + 1)
+        return text if text and doubled == 2 * len(text) else None
+
+    def _characters(self, state: State, start: int, length: Value = None) -> str | None:
+        found = bytearray()
+        while len(found) != length and len(found) < _LONGEST_ID:
+            byte = state.memory.get(start + len(found))
+            if byte is None and start in RESULTS and len(found) > 15:
+                break  # a long string's terminator goes where the allocator says
+            if byte == 0:
+                break
+            if byte is None or not 0x20 < byte < 0x7F:
+                return None
+            found.append(byte)
+        if length is None and start not in RESULTS and self._holds_pointer(state, start):
+            return None
+        return found.decode() or None
+
+    def _holds_pointer(self, state: State, address: int) -> bool:
+        """The bytes of a small address can spell a word."""
+        size = self._image.word_size
+        pointer = state.load(address, size)
+        return pointer is not None and (
+            pointer == address + 2 * size or self._image.region_at(pointer) is not None
+        )
+
+    def _is_writable(self, address: int) -> bool:
+        region = self._image.region_at(address)
+        if region:
+            return region.writable
+        return address >= 0x1000 and address not in self._walker.import_names

@@ -1,0 +1,98 @@
+"""The members of static libraries that register a backend, recognised by what their code does."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from armnn_deploy.elf import tables
+from armnn_deploy.elf.archive import Member, read_members
+from armnn_deploy.elf.code.walker import Walker
+from armnn_deploy.elf.file import decoding
+from armnn_deploy.elf.image import WORD_SIZES
+from armnn_deploy.elf.object_image import link_objects
+from armnn_deploy.link.backend_classes import upstream_id
+from armnn_deploy.link.registrations import REGISTER_SYMBOL, Registration, When, find_registrations
+
+_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Registrar:
+    member: Member
+    registrations: tuple[Registration, ...]
+
+    @property
+    def backends(self) -> tuple[str, ...]:
+        """The ids that could be read."""
+        return tuple(dict.fromkeys(each.backend for each in self.registrations if each.backend))
+
+
+def find_registrars(archives: Sequence[Path]) -> list[Registrar]:
+    return registrars_among([member for path in archives for member in read_members(path)])
+
+
+def registrars_among(members: Iterable[Member]) -> list[Registrar]:
+    members = [member for member in members if member.is_elf]
+    registrars: dict[Member, Registrar] = {}
+    # A registrar may leave the call to a function in another member, so follow those too.
+    helpers: dict[str, Member | None] = {REGISTER_SYMBOL: None}
+    newest = list(helpers)
+    for _ in range(_ROUNDS):
+        users = [m for m in members if any(m.mentions(name.encode()) for name in newest)]
+        newest = []
+        for member in users:
+            others = [m for name, m in helpers.items() if m and member.mentions(name.encode())]
+            found, names = _registrations(member, [m for m in others if m is not member], members)
+            if found:
+                registrars[member] = Registrar(member, found)
+            newest += [name for name in names if name not in helpers]
+            helpers |= {name: helpers.get(name, member) for name in names}
+    return [registrars[member] for member in members if member in registrars]
+
+
+def definer_of(symbol: str, members: Iterable[Member]) -> Member | None:
+    for member in members:
+        if member.mentions(symbol.encode()) and member.is_elf:
+            symbols = member.elf().symbols
+            if any(
+                s.name == symbol and s.section and s.binding != tables.STB_LOCAL for s in symbols
+            ):
+                return member
+    return None
+
+
+def _registrations(
+    member: Member, others: list[Member], members: list[Member]
+) -> tuple[tuple[Registration, ...], list[str]]:
+    """What the member's initialisers register, and its functions that register when called.
+
+    Further members are linked in for as long as an id depends on a function that they define.
+    """
+    own = member.elf()
+    if own.tables.type != tables.ET_REL or own.machine not in WORD_SIZES:
+        return (), []
+    nearest_first = sorted(members, key=lambda other: other.archive != member.archive)
+    for _ in range(_ROUNDS):
+        objects = [elf for m in dict.fromkeys(others) if (elf := m.elf()).machine == own.machine]
+        with decoding(own.name):
+            image = link_objects([own, *objects])
+            result = find_registrations(Walker(image))
+        found = [each for each in result.found if each.when is not When.IF_CALLED]
+        if all(each.backend for each in found):
+            break
+        definers = [definer_of(name, nearest_first) for name in sorted(result.wanted_imports)]
+        if not any(definers):
+            break
+        others = [*others, *filter(None, definers)]
+    callable_ = {each.function for each in result.found if each.when is When.IF_CALLED}
+    defined = (s.name for s in own.symbols if s.section and s.binding == tables.STB_GLOBAL)
+    helpers = [name for name in defined if image.exports[name] in callable_]
+    return tuple(with_upstream_ids(found, result.wanted_imports)), helpers
+
+
+def with_upstream_ids(found: Sequence[Registration], imports: Iterable[str]) -> list[Registration]:
+    """Where the one unread id comes from `GetIdStatic` of a backend of Arm NN's own, it is known."""
+    ids = [upstream_id(name) for name in imports if name.endswith("11GetIdStaticEv")]
+    if len(ids) != 1 or sum(each.backend is None for each in found) != 1:
+        return list(found)
+    return [replace(each, backend=each.backend or ids[0]) for each in found]

@@ -1,0 +1,109 @@
+"""Which backends a program or library registers, read from its code. No symbol is needed.
+
+`BackendRegistry::Register` is the function that can complain of an id being registered already.
+A registrar is an initialiser that calls it, and its backend is the id that it passes.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from armnn_deploy.elf.code.graph import Graph
+from armnn_deploy.elf.code.walker import Walker
+from armnn_deploy.link.id_tracing import IdTracer, Trace
+
+REGISTER_SYMBOL = "_ZN5armnn15BackendRegistry8RegisterE"
+REGISTER_MESSAGE = b" already registered as IBackend factory"
+
+_PLUGIN_LOADER_MESSAGE = b"Cannot register dynamic backend"
+
+
+class When(Enum):
+    ALWAYS = auto()
+    """Before `main`, on every path."""
+    SOMETIMES = auto()
+    """Before `main`, on some paths."""
+    IF_CALLED = auto()
+    """In code that no initialiser reaches."""
+
+
+@dataclass(frozen=True)
+class Registration:
+    backend: str | None
+    """None where the id is not a constant that can be read."""
+    when: When
+    function: int
+    slot: str = ""
+
+
+@dataclass(frozen=True)
+class Registrations:
+    found: tuple[Registration, ...] = ()
+    doubt: str | None = None
+    """Why there may be more."""
+    wanted_imports: frozenset[str] = frozenset()
+    stranded_calls: tuple[int, ...] = ()
+    """Calls of `Register` that nothing leads to."""
+
+
+def find_registrations(walker: Walker) -> Registrations:
+    image, graph = walker.image, Graph(walker)
+    register = _register_functions(walker, graph)
+    if not register:
+        hidden = any(image.find(REGISTER_MESSAGE))
+        return Registrations(doubt="no code could be identified as Register" if hidden else None)
+
+    initialisers, taken = {function for _, function in image.initialisers}, graph.taken_addresses()
+    # Arm NN's loader of plug-ins calls Register too; plug-ins are judged by their own files.
+    loader = graph.extents_using(_PLUGIN_LOADER_MESSAGE)
+    leading, complete = graph.leading_to(register, initialisers | taken, avoiding=loader)
+    roots = [(slot, function) for slot, function in image.initialisers if function in leading]
+    roots += [("", function) for function in sorted((taken & leading) - initialisers)]
+
+    tracer = IdTracer(walker, register, leading)
+    found: list[Registration] = []
+    wanted_imports: set[str] = set()
+    explained: set[int] = set()
+    before_main: set[int] = set()
+    for slot, function in roots:
+        if image.code_address(function) in register:
+            if slot:  # Register was inlined into this initialiser, and its argument with it
+                found.append(Registration(None, When.SOMETIMES, function, slot))
+            continue
+        trace = tracer.registrations(function)
+        found += _registrations(trace, function, slot, before_main)
+        sites = {call.sites[-1] for call in trace.calls}
+        before_main |= sites if slot else set()
+        explained |= set(map(image.code_address, sites))
+        wanted_imports |= trace.wanted_imports
+        complete &= trace.complete
+
+    stranded = sorted(graph.calls_of(register, avoiding=loader) - explained)
+    doubt = None
+    if stranded and not complete:
+        doubt = f"the way to the call of Register at {stranded[0]:#x} could not be followed"
+    return Registrations(tuple(found), doubt, frozenset(wanted_imports), tuple(stranded))
+
+
+def _registrations(
+    trace: Trace, function: int, slot: str, before_main: set[int]
+) -> Iterator[Registration]:
+    for sites in sorted({call.sites for call in trace.calls}):
+        if not slot and sites[-1] in before_main:
+            continue
+        calls = [call for call in trace.calls if call.sites == sites]
+        certain = [call for call in calls if call in trace.certain]
+        when = When.IF_CALLED if not slot else When.ALWAYS if certain else When.SOMETIMES
+        for backend in sorted({call.backend for call in certain or calls}, key=str):
+            yield Registration(backend, when, function, slot)
+
+
+def _register_functions(walker: Walker, graph: Graph) -> set[int]:
+    image = walker.image
+    named = {
+        image.code_address(address)
+        for name, address in (image.imports | image.exports).items()
+        if name.startswith(REGISTER_SYMBOL)
+    }
+    complainers = graph.extents_using(REGISTER_MESSAGE)
+    return named or {function for at in complainers for function in graph.whole_functions(at)}
