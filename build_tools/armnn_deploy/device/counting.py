@@ -8,12 +8,19 @@ from functools import cache
 from pathlib import Path
 
 from armnn_deploy.base import process
-from armnn_deploy.base.errors import InputError
+from armnn_deploy.base.errors import DeployError, InputError
 from armnn_deploy.base.files import replacing, sha256_of
 from armnn_deploy.base.locations import cache_home
 from armnn_deploy.device.qemu import Qemu
 
 _SOURCE = Path(__file__).with_name("count_instructions.c")
+
+
+class RunFailed(DeployError):
+    """The program that was to be measured did not succeed."""
+
+    def __init__(self, program: Path, outcome: process.Outcome) -> None:
+        super().__init__(f"{program.name} {outcome.ending}\n{outcome.stderr}".strip())
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,9 @@ def count_instructions(
         ]
         option = ",".join(setting.replace(",", ",,") for setting in settings)
         counting = replace(qemu, options=(*qemu.options, "-plugin", option))
-        outcome = counting.run(program, arguments, folder=folder, timeout=timeout).require()
+        outcome = counting.run(program, arguments, folder=folder, timeout=timeout)
+        if not outcome.ok:
+            raise RunFailed(program, outcome)
         *arrivals, (_, total) = (line.split() for line in log.read_text().splitlines())
     return Count(int(total), tuple((int(at), int(count)) for at, count in arrivals), outcome)
 
