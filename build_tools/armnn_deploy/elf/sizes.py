@@ -20,7 +20,9 @@ _T = TypeVar("_T")
 
 _SCOPE = re.compile(r"_Z(?:T[VISTC]|T[hv][n\d_]+|G[VR]|Z|L)*(N[rVKRO]*)?(S[tabsiod]|\d+)")
 _SECTION_FAMILY = re.compile(r"(\.rela?)?(\.data\.rel\.ro|\.ARM\.\w+|\.note\.[\w.-]+|\.\w+)")
-_HEADERS, _UNOWNED = "[headers and padding]", "[no owner]"
+_HEADERS = "[headers and padding]"
+_UNOWNED = "[merged strings and tables]"
+_UNLOADED = "[symbols and debug information]"
 
 
 class Owner(NamedTuple):
@@ -54,15 +56,17 @@ class Spans(Generic[_T]):
         return self.owners[index] if index >= 0 and address < self.ends[index] else None
 
 
-def measure(file: Linked | Path) -> Sizes:
+def measure(file: Linked | Path, *, by_map: bool = True, by_symbol: bool = True) -> Sizes:
     """A path is that of an archive or an object."""
     if isinstance(file, Path):
         return _of_objects(file)
-    return _of_linked(file.elf, file.symbols or file.elf.dynamic_symbols, file.link_map)
+    symbols = (file.symbols or file.elf.dynamic_symbols) if by_symbol else []
+    return _of_linked(file.elf, symbols, file.link_map if by_map else None)
 
 
 def _of_linked(elf: Elf, symbols: Sequence[Symbol], link_map: LinkMap | None) -> Sizes:
     sizes: Sizes = Counter()
+    loaded = {section.name for section in elf.sections if section.flags & tables.SHF_ALLOC}
     for section, symbol, origin, size in _pieces(elf, symbols, link_map):
         if origin:
             library = Path(origin.path).name if origin.member else "[objects]"
@@ -70,7 +74,7 @@ def _of_linked(elf: Elf, symbols: Sequence[Symbol], link_map: LinkMap | None) ->
         elif symbol and not link_map:
             library, member = _scopes(symbol)
         else:
-            library, member = _UNOWNED, f"[{section}]"
+            library, member = _UNOWNED if section in loaded else _UNLOADED, f"[{section}]"
         sizes[Owner(library, member, section, demangle(symbol) if symbol else f"[{section}]")] += (
             size
         )
@@ -97,7 +101,7 @@ def _of_objects(path: Path) -> Sizes:
 
 
 def _with_rest(sizes: Sizes, total: int) -> Sizes:
-    sizes[Owner(_UNOWNED, _HEADERS, _HEADERS, _HEADERS)] += total - sizes.total()
+    sizes[Owner(_HEADERS, _HEADERS, _HEADERS, _HEADERS)] += total - sizes.total()
     return +sizes
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from armnn_deploy.audit.result import AuditResult, BackendState
 from armnn_deploy.base.findings import Severity
-from armnn_deploy.report.document import json_document, printable
+from armnn_deploy.report.document import json_document, one_line, printable
 from armnn_deploy.report.markdown import fenced, plain
 from armnn_deploy.report.text import finding_lines
 from armnn_deploy.report.treemap import size_tree
@@ -64,7 +64,7 @@ def _text(result: AuditResult) -> str:
     if not result.backends:
         lines.append("  No backend found.")
     if result.findings:
-        lines += ["", *finding_lines(result.findings)]
+        lines += finding_lines(result.findings)
     return "\n".join([*lines, "", _verdict(result), ""])
 
 
@@ -99,9 +99,6 @@ def _verdict(result: AuditResult) -> str:
 
 
 def _made_printable(result: AuditResult) -> AuditResult:
-    def one_line(text: str) -> str:
-        return printable(text).replace("\n", "\\n")
-
     return replace(
         result,
         file=one_line(result.file),

@@ -25,3 +25,7 @@ def json_document(schema_version: int, findings: Iterable[Finding], /, **keys: o
 def printable(text: str) -> str:
     """`text` with the characters that a name must not smuggle into a report spelled out."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n")
