@@ -86,7 +86,7 @@ for binary in plan["binaries"]:
     linked_files += map(node, files)
     step(
         [f"{name}.debug", f"{name}.map"],
-        files,
+        [*files, *binary["also_reads"]],
         "$LINK -o $TARGET -Wl,-Map=${TARGETS[1]} $WORDS",
         WORDS=words,
     )

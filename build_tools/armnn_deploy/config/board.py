@@ -9,7 +9,7 @@ from armnn_deploy.base.errors import InputError, suggest
 from armnn_deploy.base.locations import DATA
 from armnn_deploy.config.settings_file import Settings, read_toml, validate
 
-_AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+_AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 _Word = Annotated[str, _AnyCase, StringConstraints(pattern=r"^[a-z0-9][a-z0-9.+_,=-]*$")]
 _Version = Annotated[str, StringConstraints(pattern=r"^\d+(\.\d+)+$")]
 

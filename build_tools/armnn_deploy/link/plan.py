@@ -50,6 +50,8 @@ class Binary:
 
     name: str
     arguments: tuple[Argument, ...]
+    also_reads: tuple[str, ...] = ()
+    """Inputs that the arguments do not name."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ def execute(plan: LinkPlan, work: Path, label: str) -> list[Path]:
         link.parent.mkdir(parents=True, exist_ok=True)
         link.unlink(missing_ok=True)
         link.symlink_to(target)
+    cache_home().mkdir(parents=True, exist_ok=True)
     command = [
         *process.python_tool("SCons"),
         *("-Q", "--no-site-dir", "-f", str(DATA / "SConstruct"), f"-j{parallel_jobs()}"),

@@ -1,5 +1,6 @@
 """The steps from a request to a proven program."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from armnn_deploy.base.findings import has_errors
@@ -7,14 +8,14 @@ from armnn_deploy.config.application import bundled_runner
 from armnn_deploy.config.toolchain import Toolchain
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.link.choices import SHARED_LIBRARIES
-from armnn_deploy.link.planner import Planner
 from armnn_deploy.link.scons import execute
-from armnn_deploy.model.table import render_model_table
-from armnn_deploy.packages.cache import LibraryCache
+from armnn_deploy.model.result import CheckResult
 from armnn_deploy.packages.notices import render_notices
 from armnn_deploy.pipeline.audit import audit_file
 from armnn_deploy.pipeline.outputs import OutputFolder
+from armnn_deploy.pipeline.preparation import prepare
 from armnn_deploy.pipeline.proof import Proof
+from armnn_deploy.pipeline.pruning import savings
 from armnn_deploy.pipeline.request import BuildRequest, BuildResult
 from armnn_deploy.report.audit import render_audit
 
@@ -23,41 +24,54 @@ def make(
     request: BuildRequest, toolchain: Toolchain, work: Path, out: OutputFolder
 ) -> tuple[BuildResult, list[Path]]:
     """Returns the result, and every file that was read or written for it."""
-    choices, name = request.choices, request.application.name
-    libraries = LibraryCache().provide(toolchain, request.source_folders)
-
-    # Another application's options are unknown, so a runner that is linked alike stands in for it.
-    runner = bundled_runner()
-    applications = list(dict.fromkeys([request.application, runner]))
-    plan = Planner(toolchain, libraries, choices, applications, render_model_table()).plan()
-    inputs = execute(plan, work, f"Compiling and linking {name}")
+    name = request.application.name
+    prepared = prepare(request, toolchain, work)
+    choices, pruning = prepared.choices, prepared.pruning
+    inputs = execute(prepared.plan, work, f"Compiling and linking {name}")
 
     wanted = [backend.id for backend in choices.backends]
     root = toolchain.runtime_root if choices.shared else None
     audit = audit_file(
         work / name, board=request.board, require=wanted, static=not choices.shared, sysroot=root
     )
-    proof = Proof(work / runner.name, Qemu(request.board, root))
+    proof = Proof(work / bundled_runner().name, Qemu(request.board, root))
     proof.lists_backends(wanted)
-    proof.passes_self_test(wanted)
-    findings = (*audit.findings, *proof.findings)
+    if not pruning:
+        proof.passes_self_test(wanted)
+    for baseline in prepared.baselines:
+        proof.repeats(baseline, wanted)
+    findings = (*audit.findings, *prepared.findings, *proof.findings)
 
+    saved = savings(pruning, work, name) if pruning else {}
+    kept = pruning.needs.summary() if pruning else []
     shared = list(SHARED_LIBRARIES) if choices.shared else []
-    reports = {
+    fixed = {} if request.models.embed else _model_files(prepared.checks, request)
+    files: dict[str, str | bytes] = {
         "audit.json": render_audit(audit, "json"),
-        "audit.html": render_audit(audit, "html"),
-        "NOTICES.txt": render_notices(libraries, toolchain, static=not choices.shared),
+        "audit.html": render_audit(audit, "html", savings=list(saved.items()), kept=kept),
+        "NOTICES.txt": render_notices(prepared.libraries, toolchain, static=not choices.shared),
+        **fixed,
     }
     # The links that exist for comparison are asked for in order to be seen failing.
-    failed = has_errors(findings) and choices.uses_stubs
-    written = out.publish(work, shared, reports, failed=failed)
+    written = out.publish(work, shared, files, failed=has_errors(findings) and choices.uses_stubs)
     result = BuildResult(
         program=written[-1],
         size=written[-1].stat().st_size,
         libraries={library: (work / library).stat().st_size for library in shared},
         backends={backend: state.status for backend, state in audit.backends.items()},
+        models={check.name: check.verdict for check in prepared.checks},
+        files_to_ship=tuple(out.path / name for name in fixed),
+        kept=tuple(kept),
+        savings=saved,
         emulator=proof.device.description,
         proofs=tuple(proof.held),
         findings=findings,
     )
-    return result, [*inputs, *written]
+    return result, [*inputs, *request.models.files, *written]
+
+
+def _model_files(checks: Sequence[CheckResult], request: BuildRequest) -> dict[str, bytes]:
+    """A model whose open dimensions were fixed is a new file, which must go with the program."""
+    originals = {path.read_bytes() for path in request.models.files}
+    changed = [check for check in checks if check.model not in originals]
+    return {f"{check.name}.fixed.tflite": check.model for check in changed}

@@ -1,5 +1,6 @@
 """Running a finished program on the board's CPU, to see that it does what the audit promised."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.base.process import Outcome
 from armnn_deploy.device.interface import Device
+from armnn_deploy.model.runner import Run, Runner
+from armnn_deploy.pipeline.models import Baseline
 
 _SECONDS_ALLOWED = 120
 
@@ -35,6 +38,20 @@ class Proof:
         else:
             self._fail(f"--self-test {outcome.ending}", outcome)
 
+    def repeats(self, baseline: Baseline, backends: Sequence[str]) -> None:
+        """The program is given no placement: it must apply the one that was built into it."""
+        check = baseline.check
+        for threads, expected in baseline.runs.items():
+            runner = Runner(self.runner, self.device, backends, threads)
+            run = runner.run(check.model, check.inputs, samples=max(1, check.samples))
+            if difference := _difference(run, expected):
+                message = f"{check.name} on {threads} thread(s): {difference}"
+                fix = "Build with --no-prune, and please report this model."
+                self.findings.append(Finding("proof-failed", Severity.ERROR, message, fix))
+                return
+        counts = " and ".join(map(str, baseline.runs))
+        self.held.append(f"{check.name} is bit for bit as in the full runner, on {counts} threads")
+
     def _run(self, *arguments: str) -> Outcome:
         return self.device.run(self.runner, arguments, timeout=_SECONDS_ALLOWED)
 
@@ -43,3 +60,11 @@ class Proof:
         message = ": ".join([f"{self.runner.name} {what}", *said])
         fix = "Mend the other findings first. If there are none, check the board file's CPU."
         self.findings.append(Finding("run-failed", Severity.ERROR, message, fix))
+
+
+def _difference(run: Run, expected: Run) -> str:
+    if run.failure:
+        return run.failure.message
+    if Counter(run.layers) != Counter(expected.layers):
+        return "its layers or their backends are not those of the full runner"
+    return "" if run.outputs == expected.outputs else "its outputs are not those of the full runner"

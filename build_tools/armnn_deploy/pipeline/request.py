@@ -12,10 +12,22 @@ from armnn_deploy.link.choices import LinkChoices
 
 
 @dataclass(frozen=True)
+class ModelChoices:
+    files: tuple[Path, ...] = ()
+    input_shapes: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    prune: bool = True
+    keep_operators: tuple[str, ...] = ()
+    embed: bool = False
+    allow_failing: bool = False
+
+
+@dataclass(frozen=True)
 class BuildRequest:
     board: Board
     out: Path
     choices: LinkChoices = field(default_factory=LinkChoices)
+    backends_named: bool = False
+    models: ModelChoices = field(default_factory=ModelChoices)
     application: Application = field(default_factory=bundled_runner)
     source_folders: tuple[Path, ...] = ()
     install_tools: bool = False
@@ -27,6 +39,12 @@ class BuildResult(BaseModel, frozen=True):
     libraries: dict[str, int]
     """The size of each shared library beside the program."""
     backends: dict[str, str]
+    models: dict[str, str]
+    """The verdict on each."""
+    files_to_ship: tuple[Path, ...]
+    kept: tuple[str, ...]
+    savings: dict[str, int]
+    """The bytes that each step of pruning took off."""
     emulator: str
     proofs: tuple[str, ...]
     """What was run, and held."""

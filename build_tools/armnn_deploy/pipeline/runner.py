@@ -32,7 +32,9 @@ def full_runner(board: Board, *, stock_kernels: bool = False) -> Path:
         stamp = Stamp(work / "stamp.json", plan.to_json())
         if not stamp.recall():
             inputs = execute(plan, work, "Linking the full runner")
-            for name in (runner.name, f"{runner.name}.debug"):
-                copy_atomically(work / name, program.parent / name)
+            # The pruner reads the tuned kernels' archive.
+            archives = [archive.path for archive in plan.archives]
+            for name in (*archives, f"{runner.name}.debug", runner.name):
+                copy_atomically(work / name, program.with_name(Path(name).name))
             stamp.remember(True, [*inputs, program])
     return program

@@ -1,0 +1,1 @@
+"""Linking only what the models need: `docs/pruning.md` has the method."""

@@ -1,0 +1,24 @@
+"""The parts of libstdc++ and libc that neither Arm NN nor the bundled runner can reach.
+
+The linker keeps them because a table points to them: any use of a C++ stream constructs every
+facet of the "C" locale, and a static glibc is always ready to load modules for other locales.
+"""
+
+import re
+
+_UNREACHABLE = {
+    "the formatting of money, times and messages": re.compile(
+        r"^std::(__cxx11::)?(money_get|money_put|time_get|time_put|messages|collate)<.*>::do_\w+$"
+        r"|^std::__facet_shims::__(money|time|messages|collate)_(get|put|compare|transform)\w*<"
+    ),
+    "wide-character streams": re.compile(
+        r"^std::num_(get|put)<wchar_t\b.*>::do_\w+$|^__vfwprintf_internal$"
+    ),
+    # The runner installs a handler of its own before anything can throw.
+    "the default handler of std::terminate": re.compile(r"^__gnu_cxx::__verbose_terminate_handler$"),
+    "the loading of shared libraries": re.compile(r"^_dl_(open|close)$"),
+}
+
+
+def unused_by_runner(function: str) -> str | None:
+    return next((what for what, pattern in _UNREACHABLE.items() if pattern.match(function)), None)
