@@ -11,14 +11,14 @@ import sys
 from pathlib import Path
 
 from SCons.Node.FS import File
-from SCons.Script import ARGUMENTS, CacheDir, DefaultEnvironment, Environment
+from SCons.Script import ARGUMENTS, CacheDir, DefaultEnvironment, Environment, Literal
 
 plan = json.loads(Path("plan.json").read_text())
 
 
 def verbatim(words):
-    """SCons would expand `$NAME` in a user's path or flag."""
-    return [word.replace("$", "$$") for word in words]
+    """SCons would expand `$NAME` in a user's path or flag, and put quotes around spaces."""
+    return [Literal(word) for word in words]
 
 
 def without_shell(_shell, _escape, _name, command, variables):
@@ -27,7 +27,7 @@ def without_shell(_shell, _escape, _name, command, variables):
 
 DefaultEnvironment(tools=[])
 env = Environment(
-    tools=["g++", "ar", "compilation_db"],
+    tools=["g++", "ar"],
     ENV=dict(os.environ),
     ESCAPE=str,
     SPAWN=without_shell,
@@ -62,7 +62,6 @@ objects = [
     )[0]
     for unit in plan["compilations"]
 ]
-env.NoCache(env.CompilationDatabase())
 
 for archive in plan["archives"]:
     step([archive["path"]], archive["objects"], "$AR rcsD $TARGET $SOURCES")
@@ -100,7 +99,26 @@ def list_inputs(target, source, env):
     Path(target[0].abspath).write_text(json.dumps(sorted(paths)))
 
 
+def list_commands(target, source, env):
+    """SCons' own tool joins the words of a command without quoting them."""
+    entries = [
+        {
+            "directory": str(Path.cwd()),
+            "file": unit["source"],
+            "arguments": [
+                plan["compiler"],
+                *unit["flags"],
+                *(f"-I{folder}" for folder in unit["include_dirs"]),
+                *("-c", unit["source"], "-o", unit["object"]),
+            ],
+        }
+        for unit in plan["compilations"]
+    ]
+    Path(target[0].abspath).write_text(json.dumps(entries, indent=1))
+
+
 env.AlwaysBuild(env.NoCache(env.Command("inputs.json", objects, list_inputs)))
+env.NoCache(env.Command("compile_commands.json", "plan.json", list_commands))
 
 # Progress in Ninja's form. The first line of each step counts; the command goes to the log.
 total = len(objects) + len(plan["archives"]) + len(plan["edited_archives"])
