@@ -45,12 +45,15 @@ int Centred(uint8_t byte, const Tensor& tensor) {
 }
 
 void StageRepeated(const Layer& layer, const uint8_t* from, uint8_t* to, int count) {
-    const Tensor input = layer.input;
-    const int repeats = layer.output.channels / input.channels;
+    const int repeats = layer.output.channels / layer.input.channels;
+    const int8x8_t flip = vdup_n_s8(SignFlip(layer.input));
+    const int8x8_t zero = vdup_n_s8(static_cast<int8_t>(SignedZero(layer.input)));
     auto* wide = reinterpret_cast<int16_t*>(to);
     for (const uint8_t* end = from + count; from < end; ++from, wide += repeats) {
-        const int16x8_t value = vdupq_n_s16(static_cast<int16_t>(Centred(*from, input)));
-        for (int done = 0; done < repeats; done += 8) vst1q_s16(wide + done, value);
+        const int16x8_t value =
+            vsubl_s8(veor_s8(vreinterpret_s8_u8(vld1_dup_u8(from)), flip), zero);
+        vst1q_s16(wide, value);
+        for (int done = 8; done < repeats; done += 8) vst1q_s16(wide + done, value);
     }
 }
 

@@ -33,6 +33,8 @@ struct Axis {
     int Span(int outputs) const { return (outputs - 1) * stride + Extent(); }
 };
 
+enum class Curve { kLogistic, kTanh, kHardSwish };
+
 struct Layer {
     Tensor input, output;
     Tensor operand;  // the addend; or the weights, of which only the encoding is read
@@ -41,9 +43,15 @@ struct Layer {
     bool weights_by_depth = false;      // [depth][output channel], not [output channel][depth]
     bool average = false;               // pooling: the mean, not the maximum
     float beta = 1;                     // softmax
+    Curve curve = Curve::kLogistic;
     float min = -std::numeric_limits<float>::infinity();  // a fused ReLU, in real numbers
     float max = std::numeric_limits<float>::infinity();
 };
+
+inline bool KeepsEncoding(const Layer& layer) {
+    return layer.input.scale == layer.output.scale &&
+           layer.input.zero_point == layer.output.zero_point;
+}
 
 constexpr int DivideUp(int value, int unit) { return (value + unit - 1) / unit; }
 constexpr int RoundUp(int value, int unit) { return DivideUp(value, unit) * unit; }
@@ -102,8 +110,11 @@ std::unique_ptr<Kernel> MakeDepthwiseF32(const Layer& layer);
 std::unique_ptr<Kernel> MakeAddF32(const Layer& layer);   // no broadcasting
 std::unique_ptr<Kernel> MakeAddQ8(const Layer& layer);    // nor scales over kAddScaleRatio apart
 std::unique_ptr<Kernel> MakeSoftmax(const Layer& layer);  // over the channels
-// These three need the same encoding for input and output.
-std::unique_ptr<Kernel> MakePool(const Layer& layer);  // pixels of at least kPoolPixelBytes
+std::unique_ptr<Kernel> MakeCurveQ8(const Layer& layer);
+std::unique_ptr<Kernel> MakeCurveF32(const Layer& layer);  // not tanh
+// Pixels of at least kPoolPixelBytes. Only an average may change the encoding.
+std::unique_ptr<Kernel> MakePool(const Layer& layer);
+// These two keep the encoding.
 std::unique_ptr<Kernel> MakeClamp(const Layer& layer);
 std::unique_ptr<Kernel> MakeCopy(const Layer& layer);
 

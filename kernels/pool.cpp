@@ -7,7 +7,7 @@ namespace {
 
 // A reducer is made for a window of `count` pixels. A copy of it takes each vector of channels.
 struct MaximumF32 {
-    MaximumF32(const Tensor&, int) {}
+    MaximumF32(const Layer&, int) {}
     void Add(const uint8_t* in) { best = vmaxq_f32(best, LoadFloats(in)); }
     void Store(uint8_t* out) const { StoreFloats(out, best); }
 
@@ -15,7 +15,7 @@ struct MaximumF32 {
 };
 
 struct AverageF32 {
-    AverageF32(const Tensor&, int count) : factor(1.0f / static_cast<float>(count)) {}
+    AverageF32(const Layer&, int count) : factor(1.0f / static_cast<float>(count)) {}
     void Add(const uint8_t* in) { sum = vaddq_f32(sum, LoadFloats(in)); }
     void Store(uint8_t* out) const { StoreFloats(out, Times(sum, factor)); }
 
@@ -24,21 +24,23 @@ struct AverageF32 {
 };
 
 struct MaximumQ8 {
-    MaximumQ8(const Tensor& tensor, int) : flip(vdupq_n_s8(SignFlip(tensor))) {}
+    MaximumQ8(const Layer& layer, int) : flip(vdupq_n_s8(SignFlip(layer.input))) {}
     void Add(const uint8_t* in) { best = vmaxq_s8(best, LoadSigned(in, flip)); }
     void Store(uint8_t* out) const { StoreBytes(out, veorq_s8(best, flip)); }
 
     int8x16_t flip, best = vdupq_n_s8(-128);
 };
 
-// Rounds the mean of the stored values to the nearest, with ties away from zero.
+// Ties go away from zero. Where the encoding stays, LiteRT takes that to be the stored value 0.
 struct AverageQ8 {
-    AverageQ8(const Tensor& tensor, int count)
-        : flip(vdupq_n_s8(SignFlip(tensor))),
-          factor(1.0f / static_cast<float>(count)),
-          // Means are multiples of the factor, so a quarter of it outweighs float's own error.
-          half(vdupq_n_f32(0.5f + factor / 4)) {
-        sum0 = sum1 = sum2 = sum3 = vdupq_n_s32(-SignFlip(tensor) * count);
+    AverageQ8(const Layer& layer, int count) : flip(vdupq_n_s8(SignFlip(layer.input))) {
+        const bool keeps = KeepsEncoding(layer);
+        const int origin = keeps ? SignFlip(layer.input) : SignedZero(layer.input);
+        factor = layer.input.scale / (layer.output.scale * static_cast<float>(count));
+        // Exact means are multiples of 1 / count, so a quarter of that outweighs float's own error.
+        half = vdupq_n_f32(keeps ? 0.5f + factor / 4 : 0.5f);
+        output_origin = vdupq_n_s16(keeps ? origin : SignedZero(layer.output));
+        sum0 = sum1 = sum2 = sum3 = vdupq_n_s32(-origin * count);
     }
 
     void Add(const uint8_t* in) {
@@ -51,19 +53,22 @@ struct AverageQ8 {
     }
 
     void Store(uint8_t* out) const {
-        StoreBytes(out, vcombine_s8(vmovn_s16(vcombine_s16(Mean(sum0), Mean(sum1))),
-                                    vmovn_s16(vcombine_s16(Mean(sum2), Mean(sum3)))));
+        const auto bytes = [this](int32x4_t low, int32x4_t high) {
+            return vqmovn_s16(vqaddq_s16(vcombine_s16(Mean(low), Mean(high)), output_origin));
+        };
+        StoreBytes(out, veorq_s8(vcombine_s8(bytes(sum0, sum1), bytes(sum2, sum3)), flip));
     }
 
     int16x4_t Mean(int32x4_t sum) const {
         const float32x4_t real = vcvtq_f32_s32(sum);
         const float32x4_t outward = vbslq_f32(vdupq_n_u32(0x80000000), real, half);
-        return vmovn_s32(vcvtq_s32_f32(AddTimes(outward, real, factor)));
+        return vqmovn_s32(vcvtq_s32_f32(AddTimes(outward, real, factor)));
     }
 
     int8x16_t flip;
     float factor;
     float32x4_t half;
+    int16x8_t output_origin;
     int32x4_t sum0, sum1, sum2, sum3;
 };
 
@@ -95,7 +100,7 @@ public:
                 for (int x = 0; x < output.width; ++x, out += pitch) {
                     const Range columns = Covered(layer_.columns, x, input.width);
                     Reduce(in + columns.begin * pitch, rows.Size(), columns.Size(), pitch,
-                           row_pitch, Reducer(input, rows.Size() * columns.Size()), out);
+                           row_pitch, Reducer(layer_, rows.Size() * columns.Size()), out);
                 }
             }
         }

@@ -3,14 +3,11 @@
 #include <cmath>
 
 namespace armnn_deploy::kernels {
-namespace {
 
 int QuantizeSigned(float real, const Tensor& tensor) {
     const float steps = std::round(real / tensor.scale) + static_cast<float>(SignedZero(tensor));
     return static_cast<int>(std::clamp(steps, -128.0f, 127.0f));
 }
-
-}  // namespace
 
 FixedPoint::FixedPoint(double factor) {
     double fraction = std::round(std::frexp(factor, &shift) * 0x1p31);

@@ -11,6 +11,8 @@ namespace armnn_deploy::kernels {
 inline int8_t SignFlip(const Tensor& tensor) { return tensor.type == Type::kUint8 ? -128 : 0; }
 inline int SignedZero(const Tensor& tensor) { return tensor.zero_point + SignFlip(tensor); }
 
+int QuantizeSigned(float real, const Tensor& tensor);
+
 inline int8x16_t LoadSigned(const uint8_t* from, int8x16_t flip) {
     return veorq_s8(vreinterpretq_s8_u8(vld1q_u8(from)), flip);
 }

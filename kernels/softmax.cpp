@@ -8,23 +8,6 @@ namespace armnn_deploy::kernels {
 namespace {
 
 constexpr int kLanes = 4;
-constexpr float kLog2OfE = 1.44269504f;
-
-// 2^x for x <= 0, as 2^n * 2^f with a whole n and |f| <= 1/2. It is 0 from -127 down.
-float32x4_t PowerOfTwo(float32x4_t x) {
-    x = vmaxq_f32(x, vdupq_n_f32(-127));
-    const int32x4_t n = vcvtq_s32_f32(vsubq_f32(x, vdupq_n_f32(0.5f)));
-    const float32x4_t f = vsubq_f32(x, vcvtq_f32_s32(n));
-    // Taylor's series, whose terms are ln(2)^k / k!, is within 2e-7 by the sixth.
-    float32x4_t series = AddTimes(vdupq_n_f32(1.33335581e-3f), f, 1.54035304e-4f);
-    series = vmlaq_f32(vdupq_n_f32(9.61812911e-3f), series, f);
-    series = vmlaq_f32(vdupq_n_f32(5.55041087e-2f), series, f);
-    series = vmlaq_f32(vdupq_n_f32(2.40226507e-1f), series, f);
-    series = vmlaq_f32(vdupq_n_f32(6.93147181e-1f), series, f);
-    series = vmlaq_f32(vdupq_n_f32(1), series, f);
-    const int32x4_t exponent = vshlq_n_s32(vaddq_s32(n, vdupq_n_s32(127)), 23);
-    return vmulq_f32(series, vreinterpretq_f32_s32(exponent));
-}
 
 class Softmax final : public Kernel {
 public:

@@ -58,11 +58,6 @@ bool ReadActivations(const TensorInfo& info, Tensor& tensor) {
 
 bool IsFloat(const Layer& layer) { return layer.input.type == Type::kFloat; }
 
-bool KeepsEncoding(const Layer& layer) {
-    return layer.input.scale == layer.output.scale &&
-           layer.input.zero_point == layer.output.zero_point;
-}
-
 // Weights are packed once, so they and the bias must be constant.
 bool ReadWeights(const Infos& inputs, bool has_bias, unsigned channel_axis, Layer& layer) {
     const TensorInfo& weights = inputs.at(1);
@@ -224,11 +219,45 @@ std::optional<Choice> ChooseFor(const armnn::SoftmaxDescriptor& how, const Infos
 
 std::optional<Choice> ChooseFor(const armnn::ActivationDescriptor& how, const Infos&,
                                 Layer& layer) {
-    if (!Absorb(how, layer) || !KeepsEncoding(layer) ||
-        layer.input.Elements() != layer.output.Elements()) {
+    using armnn::ActivationFunction;
+    if (layer.input.Elements() != layer.output.Elements()) return std::nullopt;
+    if (Absorb(how, layer) && KeepsEncoding(layer)) return CHOICE(MakeClamp, layer);
+    if (how.m_Function == ActivationFunction::HardSwish) {
+        layer.curve = Curve::kHardSwish;
+    } else if (how.m_Function == ActivationFunction::Sigmoid) {
+        layer.curve = Curve::kLogistic;
+    } else if (how.m_Function == ActivationFunction::TanH && how.m_A == 1 && how.m_B == 1 &&
+               !IsFloat(layer)) {
+        layer.curve = Curve::kTanh;
+    } else {
         return std::nullopt;
     }
-    return CHOICE(MakeClamp, layer);
+    return IsFloat(layer) ? CHOICE(MakeCurveF32, layer) : CHOICE(MakeCurveQ8, layer);
+}
+
+// A mean over neighbouring axes is an average pool with one window.
+std::optional<Choice> ChooseFor(const armnn::MeanDescriptor& how, const Infos& inputs,
+                                Layer& layer) {
+    const armnn::TensorShape& shape = inputs[0].GetShape();
+    Tensor& input = layer.input;
+    input.batch = input.height = input.width = input.channels = 1;
+    bool reached = false;
+    for (unsigned axis = 0; axis < shape.GetNumDimensions(); ++axis) {
+        const bool reduced = std::count(how.m_Axis.begin(), how.m_Axis.end(), axis) > 0;
+        if (reduced && input.channels > 1) return std::nullopt;
+        reached |= reduced;
+        (reduced ? input.width : reached ? input.channels : input.batch) *= shape[axis];
+    }
+    constexpr int kLongestSum = 1 << 23;  // of bytes, in 32 bits
+    if (input.PixelBytes() < kPoolPixelBytes || input.width > kLongestSum ||
+        layer.output.Elements() != input.batch * input.channels) {
+        return std::nullopt;
+    }
+    layer.output = {
+        input.type, input.batch, 1, 1, input.channels, layer.output.scale, layer.output.zero_point};
+    layer.columns.size = input.width;
+    layer.average = true;
+    return CHOICE(MakePool, layer);
 }
 
 std::optional<Choice> ChooseFor(const armnn::ReshapeDescriptor&, const Infos&, Layer& layer) {

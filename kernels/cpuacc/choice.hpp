@@ -31,6 +31,8 @@ std::optional<Choice> WithDescriptorType(armnn::LayerType type, Visit visit) {
             return visit(static_cast<const ElementwiseBinaryDescriptor*>(nullptr));
         case LayerType::FullyConnected:
             return visit(static_cast<const FullyConnectedDescriptor*>(nullptr));
+        case LayerType::Mean:
+            return visit(static_cast<const MeanDescriptor*>(nullptr));
         case LayerType::Pooling2d:
             return visit(static_cast<const Pooling2dDescriptor*>(nullptr));
         case LayerType::Reshape:

@@ -13,8 +13,15 @@ namespace {
 
 using armnn::LayerType;
 
-bool IsLayerSupported(LayerType type, const std::vector<armnn::TensorInfo>& infos,
-                      const armnn::BaseDescriptor& descriptor) {
+// Pruning reads these lines.
+void Trace(LayerType type, const char* kernel) {
+    if (!std::getenv("ARMNN_DEPLOY_TRACE_KERNELS")) return;
+    std::fprintf(stderr, "armnn-deploy kernel: %s %s\n", armnn::GetLayerTypeAsCString(type),
+                 kernel);
+}
+
+bool Takes(LayerType type, const std::vector<armnn::TensorInfo>& infos,
+           const armnn::BaseDescriptor& descriptor) {
     if (type == LayerType::Constant) return TakesConstant(infos.at(0));
     // The output follows the inputs that are not weights.
     const size_t output = type == LayerType::ElementwiseBinary ? 2 : 1;
@@ -22,6 +29,13 @@ bool IsLayerSupported(LayerType type, const std::vector<armnn::TensorInfo>& info
     std::vector<armnn::TensorInfo> inputs = infos;
     inputs.erase(inputs.begin() + output);
     return Choose(type, descriptor, inputs, infos[output]).has_value();
+}
+
+bool IsLayerSupported(LayerType type, const std::vector<armnn::TensorInfo>& infos,
+                      const armnn::BaseDescriptor& descriptor) {
+    if (Takes(type, infos, descriptor)) return true;
+    Trace(type, "stock");  // ACL is asked, even about a layer that never gets a workload
+    return false;
 }
 
 // A new layer like `layer`, if it is of a type that can absorb an activation.
@@ -85,13 +99,6 @@ bool OptimizeLayer(armnn::Layer& layer, std::map<LayerGuid, armnn::Layer*>& unto
     untouched.erase(layer.GetGuid());
     untouched.erase(next.GetGuid());
     return true;
-}
-
-// Pruning reads these lines.
-void Trace(LayerType type, const char* kernel) {
-    if (!std::getenv("ARMNN_DEPLOY_TRACE_KERNELS")) return;
-    std::fprintf(stderr, "armnn-deploy kernel: %s %s\n", armnn::GetLayerTypeAsCString(type),
-                 kernel);
 }
 
 std::unique_ptr<armnn::IWorkload> CreateWorkload(LayerType type,

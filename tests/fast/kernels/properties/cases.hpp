@@ -72,6 +72,7 @@ public:
         layer.output.channels = layer.input.channels +=
             kPoolPixelBytes / layer.input.ElementBytes() - 1;
         layer.average = Chance(2);
+        if (layer.average && Chance(2)) layer.output = Encoded(layer.output);
         layer.rows = {Between(1, 7), Between(1, 3)};
         layer.columns = {Between(1, 7), Between(1, 3)};
         Slide(layer, /*may_miss_input=*/false);
@@ -99,6 +100,15 @@ public:
             made.layer.output.scale = 1.0f / 256;
             made.layer.output.zero_point = Lowest(type_);
         }
+        return made;
+    }
+
+    Case Curved() {
+        Case made = Unary();
+        made.layer.output = Encoded(made.layer.output);
+        made.layer.curve = type_ == Type::kFloat
+                               ? Pick({Curve::kLogistic, Curve::kHardSwish})
+                               : Pick({Curve::kLogistic, Curve::kTanh, Curve::kHardSwish});
         return made;
     }
 

@@ -60,6 +60,8 @@ const std::map<std::string, Family> kFamilies = {
     {"add", {MakeAddQ8, MakeAddF32, [](Generator& g) { return g.Add(); }, Add, 0.751}},
     {"softmax",
      {MakeSoftmax, MakeSoftmax, [](Generator& g) { return g.Softmax(); }, Softmax, 0.501}},
+    {"curve",
+     {MakeCurveQ8, MakeCurveF32, [](Generator& g) { return g.Curved(); }, Activate, 0.501}},
     {"clamp", {MakeClamp, MakeClamp, [](Generator& g) { return g.Clamp(); }, Identity, 0.501}},
     {"copy", {MakeCopy, MakeCopy, [](Generator& g) { return g.Unary(); }, Identity, 0.001}},
 };

@@ -111,6 +111,13 @@ inline Expected Softmax(const Case& of, Position at) {
     return {1 / sum, 1};
 }
 
+inline Expected Activate(const Case& of, Position at) {
+    const double x = Input(of, at.index);
+    if (of.layer.curve == Curve::kTanh) return {std::tanh(x), 1};
+    if (of.layer.curve == Curve::kLogistic) return {1 / (1 + std::exp(-x)), 1};
+    return {x * std::min(std::max(x + 3, 0.0), 6.0) / 6, 1};
+}
+
 inline Expected Identity(const Case& of, Position at) { return {Input(of, at.index), 0}; }
 
 }  // namespace properties

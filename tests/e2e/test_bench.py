@@ -1,0 +1,80 @@
+import json
+
+import jsonschema
+import pytest
+
+from support.models import Net
+from support.tool import ROOT, WANDBOARD, deploy, public_model
+
+SCHEMA = json.loads((ROOT / "docs/schemas/bench.schema.json").read_text())
+
+
+def bench(model, *arguments, expect=0):
+    return deploy("bench", model, "--target", WANDBOARD, *arguments, expect=expect)
+
+
+def report(model, *arguments, expect=0):
+    document = json.loads(bench(model, "--format", "json", *arguments, expect=expect).stdout)
+    jsonschema.validate(document, SCHEMA)
+    return document
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    """Two branches of known, unequal work, which Arm NN runs in another order than the file's."""
+    net = Net("int8")
+    x = net.input(1, 16, 16, 32)
+    deep = net.conv(net.conv(net.pad(x), 32, padding="VALID"), 32, 1)
+    shallow = net.conv(x, 32, 2)
+    path = tmp_path_factory.mktemp("bench") / "<b>two & branches.tflite"
+    path.write_bytes(net.finish(net.binary("ADD", deep, shallow)))
+    return path
+
+
+def test_instructions_go_to_the_operators_that_spend_them(model):
+    document = report(model)
+    assert document["emulated"]
+    tuned, stock = document["measurements"]
+    assert (tuned["kernels"], stock["kernels"]) == ("tuned", "stock")
+    for measurement in (tuned, stock):
+        counts = [op["instructions"] for op in measurement["operators"]]
+        pad, by_nine, by_one, by_four, add = counts
+        assert by_nine > by_four > by_one > add > pad == 0
+        assert sum(counts) + measurement["other_instructions"] == measurement["instructions"]
+    products = 16 * 16 * 32 * 32 * 9
+    assert 3.5 < products / tuned["operators"][1]["instructions"] < 16 / 3  # NEON's limit
+
+
+def test_operators_on_another_backend(model):
+    (reference,) = report(model, "--backends", "CpuRef", "--stock-kernels")["measurements"]
+    _, by_nine, by_one, by_four, _ = (op["instructions"] for op in reference["operators"])
+    assert by_nine > by_four > by_one > 16 * 16 * 32 * 32
+
+
+def test_text_and_html_say_that_counts_are_not_time(model):
+    text, page = bench(model).stdout, bench(model, "--format", "html").stdout
+    for shown in (text, page):
+        assert "not cycles, nor time on the board" in shown
+        assert "3 CONV_2D" in shown
+    assert "&lt;b&gt;two &amp; branches" in page
+    assert "<b>" not in page
+    assert page.count('class="bar ') == 2 * 5
+
+
+@pytest.mark.parametrize("name", ["vww_int8", "resnet8_int8", "vww_f32", "resnet8_f32"])
+def test_tuned_beats_stock_and_threads_add_little(name):
+    measurements = report(public_model(f"mlperf_{name}.tflite"), "--threads", "4,1")["measurements"]
+    total = {(it["kernels"], it["threads"]): it["instructions"] for it in measurements}
+    assert total["tuned", 1] < total["tuned", 4] < 1.15 * total["tuned", 1]
+    assert total["tuned", 1] < 0.6 * total["stock", 1]
+
+
+def test_a_model_that_cannot_run_is_not_measured():
+    document = report(public_model("negative_dimension.tflite"), expect=1)
+    assert document["measurements"] == []
+    assert any(finding.get("tensor") == "search" for finding in document["findings"])
+
+
+@pytest.mark.parametrize("threads", ["0", "1,many", "65"])
+def test_unusable_thread_counts(model, threads):
+    assert "--threads" in bench(model, "--threads", threads, expect=2).stderr

@@ -1,0 +1,72 @@
+import subprocess
+
+import pytest
+
+from armnn_deploy.config.board import load_board
+from armnn_deploy.device.counting import RunFailed, count_instructions
+from armnn_deploy.device.qemu import Qemu
+from armnn_deploy.elf.file import Elf
+from support.tool import WANDBOARD
+
+# spin THREADS TURNS: each thread goes TURNS times round a loop of two instructions.
+SPIN = r"""
+#include <pthread.h>
+#include <stdlib.h>
+
+__attribute__((noinline)) void* spin(void* turns) {
+    __asm__ volatile("nop\n 1: subs %0, #1\n bne 1b" : "+r"(turns) : : "cc");
+    return turns;
+}
+
+int main(int argc, char** argv) {
+    if (argc != 3) return 7;
+    int count = atoi(argv[1]);
+    pthread_t threads[4];
+    for (int i = 0; i < count; ++i) pthread_create(&threads[i], 0, spin, (void*)atoi(argv[2]));
+    for (int i = 0; i < count; ++i) pthread_join(threads[i], 0);
+    spin((void*)1000);
+    spin((void*)1);
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def spin(tmp_path_factory):
+    program = tmp_path_factory.mktemp("spin") / "spin"
+    command = ["arm-linux-gnueabihf-gcc", "-O2", "-static", "-pthread", "-xc", "-", "-o", program]
+    subprocess.run(command, input=SPIN, text=True, check=True)
+    return program
+
+
+def count(program, *arguments, marks=()):
+    qemu = Qemu(load_board(WANDBOARD))
+    return count_instructions(qemu, program, list(map(str, arguments)), marks=marks, timeout=120)
+
+
+def test_a_known_loop_is_counted(spin):
+    extra = count(spin, 1, 3_000_000).total - count(spin, 1, 1_000_000).total
+    assert extra == pytest.approx(4_000_000, abs=200)
+
+
+def test_fixed_work_counts_the_same_on_one_thread_and_on_four(spin):
+    one, four = count(spin, 1, 40_000_000).total, count(spin, 4, 10_000_000).total
+    assert 0 < four - one < 10_000  # what three more threads take to start and end
+
+
+def test_marks_divide_the_count(spin):
+    (address,) = (symbol.value for symbol in Elf.open(spin).symbols if symbol.name == "spin")
+    *_, (where, before), (_, after) = count(spin, 0, 0, marks=[address]).marks
+    assert where == address & ~1
+    assert 2000 < after - before < 2010
+
+
+def test_a_program_that_fails_has_no_count(spin):
+    with pytest.raises(RunFailed, match="spin exited with status 7"):
+        count(spin)
+
+
+def test_a_comma_in_a_path_is_not_an_option(spin, tmp_path, monkeypatch):
+    folder = tmp_path / "a,b=c"
+    folder.mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(folder))
+    assert count(spin, 0, 0).total > 2000
