@@ -11,14 +11,13 @@ from armnn_deploy.base.locations import cache_home
 from armnn_deploy.base.progress import say
 from armnn_deploy.config.board import Board
 from armnn_deploy.device.qemu import Qemu
-from armnn_deploy.packages.apt import PrivateApt, debian_mirrors
+from armnn_deploy.packages.unpacking import unpacked
 
 VERSION = "2.14.0"
 CPU = "cortex-a7"
 """The wheel needs VFPv4, and dies of SIGILL on a Cortex-A9."""
 
 _WHEEL_SHA256 = "c4e66a74165b18089c86788400af19fa551768ac782d231a9beae2f6434f7949"
-_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 # The wheel is for Python 3.11, which is Debian 12's.
 _PACKAGES = """
     python3.11-minimal libpython3.11-minimal libpython3.11-stdlib python3-numpy libblas3 liblapack3
@@ -44,14 +43,13 @@ for _ in range(int(repeat)):
 
 def peer(board: Board) -> tuple[Qemu, Path]:
     """The emulator and the Python to give `arguments` to. They are downloaded once."""
-    root = cache_home() / "peers" / f"tflite-runtime-{VERSION}"
-    if not root.exists():
-        say(f"Downloading tflite-runtime {VERSION} and Python for armhf")
-        root.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=root.parent) as scratch:
-            _unpack_python(Path(scratch), Path(scratch, "root"))
-            _unpack_wheel(Path(scratch), Path(scratch, "root/usr/lib/python3/dist-packages"))
-            Path(scratch, "root").rename(root)
+    root = unpacked(cache_home() / "tools", "bookworm", "armhf", _PACKAGES)
+    package = root / "usr/lib/python3/dist-packages/tflite_runtime"
+    if not package.exists():
+        say(f"Downloading tflite-runtime {VERSION}")
+        with tempfile.TemporaryDirectory(dir=root) as scratch:
+            _unpack_wheel(Path(scratch))
+            Path(scratch, package.name).rename(package)
     environment = {
         "PYTHONHOME": root / "usr",
         "PYTHONHASHSEED": 0,
@@ -67,23 +65,11 @@ def arguments(model: Path, inputs: list[Path], repeat: int) -> list[str]:
     return ["-s", "-c", _PROGRAM, str(model), str(repeat), *map(str, inputs)]
 
 
-def _unpack_python(scratch: Path, root: Path) -> None:
-    mirrors = debian_mirrors()
-    if not mirrors:
-        raise InputError("this machine has no Debian mirror to get an armhf Python from")
-    apt = PrivateApt(scratch / "apt", [f"deb [signed-by={_KEYRING}] {mirrors[0]} bookworm main"])
-    armhf = ["-oAPT::Architecture=armhf", "-oAPT::Architectures=armhf", "-oDir::State::status="]
-    apt.run("apt-get", *armhf, "update", "--error-on=any")
-    apt.run("apt-get", *armhf, "download", *_PACKAGES, cwd=scratch)
-    for package in scratch.glob("*.deb"):
-        process.run(["dpkg", "-x", package, root]).require()
-
-
-def _unpack_wheel(scratch: Path, site: Path) -> None:
+def _unpack_wheel(scratch: Path) -> None:
     wanted = ["--platform=manylinux_2_34_armv7l", "--python-version=3.11", "--no-deps"]
     download = [*process.python_tool("pip"), "download", *wanted, f"tflite-runtime=={VERSION}"]
     process.run(download, cwd=scratch).require()
     (wheel,) = scratch.glob("*.whl")
     if sha256_of(wheel) != _WHEEL_SHA256:
         raise InputError(f"{wheel.name} has the wrong checksum")
-    shutil.unpack_archive(wheel, site, "zip")
+    shutil.unpack_archive(wheel, scratch, "zip")

@@ -1,19 +1,14 @@
 """Other people's real binaries: Debian's packages, unpacked into the cache and never installed."""
 
-import hashlib
 import platform
 import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
-from armnn_deploy.base.files import locked
 from armnn_deploy.base.locations import cache_home
-from armnn_deploy.packages.apt import PrivateApt, debian_mirrors
+from armnn_deploy.packages import unpacking
+from armnn_deploy.packages.apt import debian_mirrors
 
-_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 _TRIPLE = "arm-linux-gnueabihf"
 
 ARMHF_RUNTIME = ("libc6", "libgcc-s1", "libstdc++6")
@@ -21,29 +16,9 @@ ARMHF_RUNTIME = ("libc6", "libgcc-s1", "libstdc++6")
 
 def unpacked(suite, architecture, *packages):
     """A folder that holds these packages, without their dependencies."""
-    home = cache_home() / "test-packages"
-    digest = hashlib.sha256(" ".join(packages).encode()).hexdigest()[:8]
-    root = home / f"{suite}-{architecture}-{digest}"
-    home.mkdir(parents=True, exist_ok=True)
-    with locked(home / "lock", "the test packages"):
-        if not root.exists():
-            with tempfile.TemporaryDirectory(dir=home) as scratch:
-                _unpack(suite, architecture, packages, Path(scratch)).rename(root)
-    return root
-
-
-def _unpack(suite, architecture, packages, scratch):
-    mirrors = debian_mirrors()
-    if not mirrors:
+    if not debian_mirrors():
         pytest.skip("this machine has no Debian mirror to download packages from")
-    line = f"deb [arch={architecture} signed-by={_KEYRING}] {mirrors[0]} {suite} main"
-    apt = PrivateApt(scratch / "apt", [line])
-    foreign = (f"-oAPT::Architecture={architecture}", "-oDir::State::status=/dev/null")
-    apt.run("apt-get", *foreign, "update", "--error-on=any")
-    apt.run("apt-get", *foreign, "download", *packages, cwd=scratch)
-    for package in scratch.glob("*.deb"):
-        subprocess.run(["dpkg", "-x", package, scratch / "root"], check=True)
-    return scratch / "root"
+    return unpacking.unpacked(cache_home() / "test-packages", suite, architecture, packages)
 
 
 def compiler_of_2021():

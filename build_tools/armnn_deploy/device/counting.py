@@ -1,9 +1,10 @@
 """Counting the instructions that a program executes under QEMU. They are not cycles or time."""
 
+import platform
 import re
 import tempfile
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -12,8 +13,13 @@ from armnn_deploy.base.errors import DeployError, InputError
 from armnn_deploy.base.files import replacing, sha256_of
 from armnn_deploy.base.locations import cache_home
 from armnn_deploy.device.qemu import Qemu
+from armnn_deploy.packages.unpacking import unpacked
 
 _SOURCE = Path(__file__).with_name("count_instructions.c")
+_QEMU_OF_DEBIAN_12 = """
+    qemu-user libcapstone4 libnuma1 liburing2 libglib2.0-0 libpcre2-8-0 libgnutls30 libp11-kit0
+    libidn2-0 libunistring2 libtasn1-6 libnettle8 libhogweed6 libgmp10 libffi8 zlib1g
+""".split()  # noqa: SIM905
 
 
 class RunFailed(DeployError):
@@ -45,13 +51,13 @@ def count_instructions(
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "counts")
         settings = [
-            f"file={_plugin(qemu.board.qemu_program)}",
+            f"file={_plugin(_emulator(qemu.board.qemu_program))}",
             f"out={log}",
             # The lowest bit of a function's address only says that it is Thumb code.
             *(f"mark={address}" for address in sorted({address & ~1 for address in marks})),
         ]
         option = ",".join(setting.replace(",", ",,") for setting in settings)
-        counting = replace(qemu, options=(*qemu.options, "-plugin", option))
+        counting = _WithPlugins(qemu.board, qemu.runtime_root, (*qemu.options, "-plugin", option))
         outcome = counting.run(program, arguments, folder=folder, timeout=timeout)
         if not outcome.ok:
             raise RunFailed(program, outcome)
@@ -59,17 +65,38 @@ def count_instructions(
     return Count(int(total), tuple((int(at), int(count)) for at, count in arrivals), outcome)
 
 
+@dataclass(frozen=True)
+class _WithPlugins(Qemu):
+    def command(self, program: Path, arguments: Sequence[str]) -> list[str]:
+        installed, *rest = super().command(program, arguments)
+        return [*_emulator(installed), *rest]
+
+
 @cache
-def _plugin(emulator: str) -> Path:
-    if "-plugin" not in process.run([emulator, "-h"]).stdout:
+def _emulator(installed: str) -> tuple[str, ...]:
+    """Debian 13 links qemu-user statically, and so without plugins. Debian 12's runs there too."""
+    if "-plugin" in process.run([installed, "-h"]).stdout:
+        return (installed,)
+    architecture = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
+    try:
+        root = unpacked(cache_home() / "tools", "bookworm", architecture, _QEMU_OF_DEBIAN_12)
+    except DeployError as error:
         raise InputError(
-            f"{emulator} was built without plugins, so it cannot count instructions",
-            "Install Debian's qemu-user package, or build QEMU with --enable-plugins.",
-        )
-    version = process.run([emulator, "-version"]).require().stdout
+            f"{installed} was built without plugins, which count instructions, and Debian 12's "
+            f"could not be downloaded: {error.message}",
+            "Check the network, or put a QEMU built with --enable-plugins on PATH.",
+        ) from error
+    folders = (root / lib / f"{platform.machine()}-linux-gnu" for lib in ("lib", "usr/lib"))
+    libraries = f"LD_LIBRARY_PATH={':'.join(map(str, folders))}"
+    return ("env", libraries, str(root / "usr/bin" / installed), "-U", "LD_LIBRARY_PATH")
+
+
+@cache
+def _plugin(emulator: tuple[str, ...]) -> Path:
+    version = process.run([*emulator, "-version"]).require().stdout
     # QEMU refuses a plugin that claims an interface newer than its own, or, from 9, older than 2.
     interface = 2 if int(re.findall(r"\d+(?=\.)", version)[0]) >= 9 else 1
-    plugin = cache_home() / "plugins" / f"count-{interface}-{sha256_of(_SOURCE)[:16]}.so"
+    plugin = cache_home() / "tools" / f"count-{interface}-{sha256_of(_SOURCE)[:16]}.so"
     if not plugin.exists():
         with replacing(plugin) as scratch:
             flags = ["-O2", "-shared", "-fPIC", f"-DPLUGIN_API_VERSION={interface}"]

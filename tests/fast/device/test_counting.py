@@ -1,11 +1,14 @@
+import platform
 import subprocess
 
 import pytest
 
 from armnn_deploy.config.board import load_board
+from armnn_deploy.device import counting
 from armnn_deploy.device.counting import RunFailed, count_instructions
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.elf.file import Elf
+from support.debian import unpacked
 from support.tool import WANDBOARD
 
 # spin THREADS TURNS: each thread goes TURNS times round a loop of two instructions.
@@ -43,6 +46,10 @@ def count(program, *arguments, marks=()):
     return count_instructions(qemu, program, list(map(str, arguments)), marks=marks, timeout=120)
 
 
+def address_of_spin(program):
+    return next(symbol.value for symbol in Elf.open(program).symbols if symbol.name == "spin")
+
+
 def test_a_known_loop_is_counted(spin):
     extra = count(spin, 1, 3_000_000).total - count(spin, 1, 1_000_000).total
     assert extra == pytest.approx(4_000_000, abs=200)
@@ -54,7 +61,7 @@ def test_fixed_work_counts_the_same_on_one_thread_and_on_four(spin):
 
 
 def test_marks_divide_the_count(spin):
-    (address,) = (symbol.value for symbol in Elf.open(spin).symbols if symbol.name == "spin")
+    address = address_of_spin(spin)
     *_, (where, before), (_, after) = count(spin, 0, 0, marks=[address]).marks
     assert where == address & ~1
     assert 2000 < after - before < 2010
@@ -70,3 +77,14 @@ def test_a_comma_in_a_path_is_not_an_option(spin, tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(folder))
     assert count(spin, 0, 0).total > 2000
+
+
+def test_a_qemu_without_plugins_gives_way_to_one_with_them(spin, monkeypatch):
+    here = count(spin, 0, 0, marks=[address_of_spin(spin)]).marks
+    architecture = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
+    static = unpacked("trixie", architecture, "qemu-user") / "usr/bin"
+    monkeypatch.setenv("PATH", str(static), prepend=":")
+    monkeypatch.setattr(counting, "_emulator", counting._emulator.__wrapped__)  # not remembered
+    counted = count(spin, 0, 0, marks=[address_of_spin(spin)])
+    assert any("bookworm" in word for word in counted.outcome.command)
+    assert counted.marks[1][1] - counted.marks[0][1] == here[1][1] - here[0][1]
