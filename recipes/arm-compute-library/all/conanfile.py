@@ -13,9 +13,7 @@ ARCHITECTURES = {"armv7": "armv7a", "armv7hf": "armv7a", "armv8": "armv8a"}
 
 # Arm NN has no layer that reaches these.
 UNUSED_OPERATORS = frozenset(
-    """AddMulAdd BitwiseAnd BitwiseNot BitwiseOr BitwiseXor BoundingBoxTransform CropResize
-    GenerateProposals MaxUnpool2d PriorBox Range Reorder Reorg RNN ROIAlign ROIPool2d Scatter
-    Select""".split()
+    ["AddMulAdd", "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor", "BoundingBoxTransform", "CropResize", "GenerateProposals", "MaxUnpool2d", "PriorBox", "Range", "Reorder", "Reorg", "RNN", "ROIAlign", "ROIPool2d", "Scatter", "Select"]
 )
 
 

@@ -31,9 +31,8 @@ ASSEMBLY = re.compile(r"/arm_gemm/|/arm_conv/|/convolution/")
 KERNEL_TABLE = re.compile(r"^\w.* \w*kernels\w*(\[\])? = \{", re.MULTILINE)
 # Names that several files define privately.
 PRIVATE_NAMES = re.compile(
-    r"\b(available_kernels|default_mws_\w+|get_gemmlowp_output_stage_info|get_implementation"
-    r"|init_assembly_metadata|init_lut|max_input_tensor_dim|validate_and_configure_window"
-    r"|validate_arguments(?:_static)?)\b"
+    r"\b(default_mws_\w+|get_gemmlowp_output_stage_info|init_assembly_metadata"
+    r"|validate_and_configure_window|validate_arguments(?:_static)?)\b"
 )
 # Files that clash in other ways.
 LONERS = re.compile(

@@ -20,3 +20,45 @@ patches:
     - patch_file: patches/neon-overrides.patch
       patch_description: Let a program that links tuned kernels use them in CpuAcc
       patch_type: conan
+    - patch_file: patches/parse-negative-pack-axes.patch
+      patch_description: PACK and UNPACK may count their axis from the end
+      patch_type: bugfix
+    - patch_file: patches/parse-resize-sampling.patch
+      patch_description: Resizing ignored half_pixel_centers and align_corners, and sampled the wrong pixels
+      patch_type: bugfix
+    - patch_file: patches/parse-abbreviated-slices.patch
+      patch_description: STRIDED_SLICE with an ellipsis, a new axis or fewer ranges than axes read past its vectors
+      patch_type: bugfix
+    - patch_file: patches/parse-quantised-pad-value.patch
+      patch_description: PADV2 padded a quantised tensor with the dequantised value
+      patch_type: bugfix
+    - patch_file: patches/parse-rescaling-prelu.patch
+      patch_description: A quantised PRELU has an output scale of its own, which both backends handle
+      patch_type: bugfix
+    - patch_file: patches/parse-hybrid-depthwise.patch
+      patch_description: Unpack the 8-bit weights of a float depthwise convolution, as for the other convolutions
+      patch_type: bugfix
+    - patch_file: patches/parse-sequence-lstm.patch
+      patch_description: An int8 LSTM overran its buffers as if it were float; weights and states were used after being freed
+      patch_type: bugfix
+    - patch_file: patches/keep-lstm-initial-state.patch
+      patch_description: On CpuAcc an LSTM overwrote its constant initial state, so each result depended on the one before
+      patch_type: bugfix
+    - patch_file: patches/pick-detections-as-tflite-does.patch
+      patch_description: Equal scores were ordered arbitrarily, and the default number of detections a class was 1
+      patch_type: bugfix
+    - patch_file: patches/accept-per-channel-dense.patch
+      patch_description: Current converters quantise FULLY_CONNECTED by channel, which CpuRef computes but refused
+      patch_type: bugfix
+    - patch_file: patches/concatenate-views-of-other-tensors.patch
+      patch_description: A concatenation of the outputs of a split took them for parts of its own output, and did nothing
+      patch_type: bugfix
+    - patch_file: patches/allow-unused-outputs.patch
+      patch_description: A split with an output that nothing reads failed to load, or shared its memory with another
+      patch_type: bugfix
+    - patch_file: patches/refuse-int64-argmax-on-armv7.patch
+      patch_description: CpuAcc accepted a 64-bit ARG_MAX or ARG_MIN, and then failed in the inference
+      patch_type: bugfix
+    - patch_file: patches/keep-backend-hints.patch
+      patch_description: A layer that the optimiser replaced lost the backend that it was pinned to
+      patch_type: bugfix
