@@ -1,0 +1,85 @@
+"""Two tiny Conan packages, `first` and `second`, for tests of the cache itself.
+
+Each build appends its name to the file `builds`. `second` runs the script `hook`, if there is one.
+Run as a program, this module provides the libraries as `build` does.
+"""
+
+import hashlib
+import json
+import sys
+from pathlib import Path
+
+from armnn_deploy.config.board import load_board
+from armnn_deploy.config.toolchain import probe_toolchain
+from armnn_deploy.packages.cache import LibraryCache
+
+SOURCE = b"int answer() { return 42; }\n"
+
+RECIPE = """
+import shlex
+from pathlib import Path
+from conan import ConanFile
+from conan.tools.files import copy, download
+
+class Tiny(ConanFile):
+    name = {name!r}
+    license = "MIT"
+    package_type = "static-library"
+    settings = "os", "arch", "compiler", "build_type"
+    requires = {requires!r}
+
+    def source(self):
+        download(self, **self.conan_data["sources"][self.version])
+
+    def build(self):
+        project = Path({project!r})
+        with (project / "builds").open("a") as builds:
+            print(self.name, file=builds)
+        if self.requires and (project / "hook").exists():
+            self.run(shlex.join(["sh", str(project / "hook")]))
+        cxx = shlex.quote(self.conf.get("tools.build:compiler_executables")["cpp"])
+        self.run(" ".join([cxx, *self.conf.get("tools.build:cxxflags"), "-c tiny.cpp"]))
+        self.run(f"ar rc lib{{self.name}}.a tiny.o")
+
+    def package(self):
+        copy(self, "*.a", self.build_folder, Path(self.package_folder, "lib"))
+
+    def package_info(self):
+        self.cpp_info.libs = [self.name]
+"""
+
+
+def write_project(project):
+    digest = hashlib.sha256(SOURCE).hexdigest()
+    data = {
+        "sources": {"1.0": {"url": "http://127.0.0.1:9", "filename": "tiny.cpp", "sha256": digest}},
+        "debian": {"package": "tiny", "suites": []},
+    }
+    for name, requires in {"first": (), "second": ("first/1.0",)}.items():
+        folder = project / "recipes" / name / "all"
+        folder.mkdir(parents=True)
+        (folder.parent / "config.yml").write_text('versions: {"1.0": {folder: all}}')
+        (folder / "conandata.yml").write_text(json.dumps(data))
+        recipe = RECIPE.format(name=name, requires=requires, project=str(project))
+        (folder / "conanfile.py").write_text(recipe)
+    (project / "conanfile.py").write_text(
+        "from conan import ConanFile\n"
+        "class Program(ConanFile):\n"
+        '    settings = "os", "arch", "compiler", "build_type"\n'
+        '    requires = "second/1.0"\n'
+    )
+    (project / "tiny.cpp").write_bytes(SOURCE)
+    return project
+
+
+def provide(project, target="armv7-wandboard"):
+    cache = LibraryCache(project / "cache", project)
+    return cache.provide(probe_toolchain(load_board(str(target))), [project])
+
+
+def builds(project):
+    return (project / "builds").read_text().split()
+
+
+if __name__ == "__main__":
+    provide(Path(sys.argv[1]))
