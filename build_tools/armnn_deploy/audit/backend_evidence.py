@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from armnn_deploy.audit.subject import Subject
@@ -11,9 +12,14 @@ from armnn_deploy.elf.image import WORD_SIZES, why_unreadable
 from armnn_deploy.elf.libraries import find_libraries, inside
 from armnn_deploy.elf.linked import Linked
 from armnn_deploy.elf.object_image import link_objects
-from armnn_deploy.link.backend_classes import BASE_CLASS, find_backend_classes, upstream_classes
+from armnn_deploy.link.backend_classes import (
+    BASE_CLASS,
+    find_backend_classes,
+    known_id,
+    upstream_classes,
+)
 from armnn_deploy.link.id_tracing import IdTracer
-from armnn_deploy.link.registrars import registrars_among, with_upstream_ids
+from armnn_deploy.link.registrars import registrars_among
 from armnn_deploy.link.registrations import (
     REGISTER_MESSAGE,
     REGISTER_SYMBOL,
@@ -79,9 +85,12 @@ def _from_file(file: Linked, subject: Subject, evidence: Evidence) -> None:
             evidence.uncertain.append(Sighting(backend, f"the name of {type_name} is in {name}"))
         return
 
-    image, result = file.walker.image, find_registrations(file.walker)
+    image, result = (
+        file.walker.image,
+        find_registrations(file.walker, partial(_imported_id, subject)),
+    )
     apart = has_registry and len(evidence.registries) > 1 and not _shares_registry(subject)
-    for each in with_upstream_ids(result.found, result.wanted_imports):
+    for each in result.found:
         function = image.describe(each.function)
         passing = (
             f'with the id "{each.backend}"' if each.backend else "with an id that is no constant"
@@ -109,6 +118,14 @@ def _from_file(file: Linked, subject: Subject, evidence: Evidence) -> None:
         evidence.plugins.append(Sighting(backend, said))
 
 
+def _imported_id(subject: Subject, function: str) -> str | None:
+    for file in subject.files:
+        exports = file.elf.mentions(function.encode()) and file.walker and file.walker.image.exports
+        if file.walker and exports and function in exports:
+            return IdTracer(file.walker).returned_id(exports[function])
+    return known_id(function)
+
+
 def _shares_registry(subject: Subject) -> bool:
     """The loader binds every caller to the first copy, if all copies are exported."""
     holders = [file.elf for file in subject.files if file.elf.loads(REGISTER_MESSAGE)]
@@ -126,7 +143,7 @@ def _note_classes(walker: Walker, place: str, evidence: Evidence) -> None:
 def _plugin_id(file: Linked) -> str | None:
     exports = file.walker.image.exports if file.walker else {}
     if file.walker and {"GetBackendId", "GetVersion", "BackendFactory"} <= exports.keys():
-        return IdTracer(file.walker).returned_id(exports["GetBackendId"])[0]
+        return IdTracer(file.walker).returned_id(exports["GetBackendId"])
     return None
 
 

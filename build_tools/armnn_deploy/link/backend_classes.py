@@ -28,7 +28,11 @@ class BackendClass:
     backend: str | None
 
 
-def upstream_id(mangled: str) -> str | None:
+def known_id(function: str) -> str | None:
+    return _upstream_id(function) if function.endswith("11GetIdStaticEv") else None
+
+
+def _upstream_id(mangled: str) -> str | None:
     """The id of one of Arm NN's own backends, given the name of its class or of a member."""
     return next((name for key, name in _UPSTREAM_IDS.items() if key in mangled), None)
 
@@ -58,8 +62,8 @@ def find_backend_classes(walker: Walker) -> list[BackendClass]:
             seen.add(type_info)
             bases.append(type_info)
             getters = list(_id_getters(image, type_info))
-            ids = (IdTracer(walker).returned_id(walker.destination(at) or at)[0] for at in getters)
-            backend = next(filter(None, ids), None) or upstream_id(name)
+            ids = (IdTracer(walker).returned_id(walker.destination(at) or at) for at in getters)
+            backend = next(filter(None, ids), None) or _upstream_id(name)
             if getters and (backend or not any(_derived_from(image, type_info))):
                 classes.append(BackendClass(demangle_type(name), backend))
     return classes

@@ -15,6 +15,9 @@ _ROUNDS = 8
 _STEPS = 60_000
 _LONGEST_ID = 128
 
+ImportedId = Callable[[str], str | None]
+"""Takes the name of a function in another file, and gives the id that it returns."""
+
 
 @dataclass(frozen=True)
 class Call:
@@ -31,8 +34,6 @@ class Trace:
     certain: set[Call] = field(default_factory=set)
     """Those that no path through the function avoids."""
     complete: bool = True
-    wanted_imports: set[str] = field(default_factory=set)
-    """Functions of other files that would tell an id that could not be read."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,13 @@ class IdTracer:
     def __init__(
         self,
         walker: Walker,
+        imported_id: ImportedId = lambda _: None,
         register: Container[int] = (),
         leading_to_register: Container[int] = (),
     ) -> None:
         self._walker = walker
         self._image = walker.image
+        self._imported_id = imported_id
         self._register = register
         self._leading_to_register = leading_to_register
         self._followed: set[int] = set()
@@ -64,14 +67,14 @@ class IdTracer:
         self._until_settled(function, lambda _: None)
         return self._trace
 
-    def returned_id(self, function: int) -> tuple[str | None, set[str]]:
-        """For a function that returns a `BackendId&` or a C string. Also gives wanted imports."""
+    def returned_id(self, function: int) -> str | None:
+        """For a function that returns a `BackendId&` or a C string."""
 
         def read(state: State) -> str | None:
             result = state.registers.get(self._walker.convention.result)
             return self._image.text(result or 0) or self._demand(state, result)
 
-        return self._until_settled(function, read), self._trace.wanted_imports
+        return self._until_settled(function, read)
 
     def _until_settled(self, function: int, read: Callable[[State], str | None]) -> str | None:
         answer, walker = None, self._walker
@@ -95,7 +98,8 @@ class IdTracer:
 
     def _call(self, state: State, chain: tuple[int, ...], target: Value) -> State | None:
         convention, site = self._walker.convention, chain[-1]
-        kept = {name: v for name, v in state.registers.items() if name in convention.preserved}
+        # Whatever else the caller goes on to use, the compiler knew that the callee preserves.
+        kept = {k: v for k, v in state.registers.items() if k not in convention.further_results}
         result: Value = None
         if target is not None and self._image.code_address(target) in self._register:
             self._note_registration(state, chain)
@@ -109,6 +113,7 @@ class IdTracer:
         else:
             return None
         state.registers, state.compared = kept, (None, None)
+        state.stale = frozenset((*convention.arguments, convention.result_place))
         state.set(convention.result, result, self._image.word_size)
         return state
 
@@ -133,7 +138,8 @@ class IdTracer:
     def _skip(self, state: State, site: int, target: Value) -> Value:
         """Account for a call that is not followed, and give a stand-in for its result."""
         convention = self._walker.convention
-        first, second, third = arguments = list(map(state.registers.get, convention.arguments))
+        given = {k: v for k, v in state.registers.items() if k not in state.stale}
+        first, second, third = arguments = list(map(given.get, convention.arguments))
         result = self._results.setdefault(site, RESULTS[len(self._results) % len(RESULTS)])
         self._skipped[result] = site, target
         for address in arguments:
@@ -151,7 +157,7 @@ class IdTracer:
                 for at in range(address, address + 4):
                     state.memory.pop(at, None)
         source = (self._skipped[second][0],) if second in self._skipped else ()
-        for address in {first, state.registers.get(convention.result_place)}:
+        for address in {first, given.get(convention.result_place)}:
             if address is not None and self._is_writable(address):
                 state.notes.setdefault(address, _MadeBy((*source, site)))
         return result
@@ -186,7 +192,8 @@ class IdTracer:
         for site in sites:
             _, target = self._skipped[self._results[site]]
             if target in self._walker.import_names:
-                self._trace.wanted_imports.add(self._walker.import_names[target])
+                if text := self._imported_id(self._walker.import_names[target]):
+                    return text
             elif site not in self._followed:
                 self._followed.add(site)
                 break
@@ -200,6 +207,8 @@ class IdTracer:
             return None
         size = self._image.word_size
         pointer, length = state.load(address, size), state.load(address + size, size)
+        if pointer is not None and pointer - 3 * size in RESULTS:  # libstdc++ before C++11
+            return self._characters(state, pointer)
         if pointer is not None and (is_stand_in(pointer) or pointer == address + 2 * size):
             copied = state.notes.get(pointer)  # libstdc++: a pointer, a length and a small buffer
             text = copied if isinstance(copied, str) else self._characters(state, pointer, length)
@@ -211,11 +220,11 @@ class IdTracer:
         return text if text and doubled == 2 * len(text) else None
 
     def _characters(self, state: State, start: int, length: Value = None) -> str | None:
-        found = bytearray()
+        found, is_on_heap = bytearray(), RESULTS.start <= start < RESULTS.stop
         while len(found) != length and len(found) < _LONGEST_ID:
             byte = state.memory.get(start + len(found))
-            if byte is None and start in RESULTS and len(found) > 15:
-                break  # a long string's terminator goes where the allocator says
+            if byte is None and is_on_heap and (len(found) > 15 or start not in RESULTS):
+                break  # the terminator went where only the allocator knows
             if byte == 0:
                 break
             if byte is None or not 0x20 < byte < 0x7F:

@@ -1,7 +1,8 @@
 """The members of static libraries that register a backend, recognised by what their code does."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from armnn_deploy.elf import tables
@@ -10,10 +11,11 @@ from armnn_deploy.elf.code.walker import Walker
 from armnn_deploy.elf.file import decoding
 from armnn_deploy.elf.image import WORD_SIZES
 from armnn_deploy.elf.object_image import link_objects
-from armnn_deploy.link.backend_classes import upstream_id
+from armnn_deploy.link.backend_classes import known_id
+from armnn_deploy.link.id_tracing import IdTracer
 from armnn_deploy.link.registrations import REGISTER_SYMBOL, Registration, When, find_registrations
 
-_ROUNDS = 3
+_LEVELS_OF_HELPERS = 3
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ def registrars_among(members: Iterable[Member]) -> list[Registrar]:
     # A registrar may leave the call to a function in another member, so follow those too.
     helpers: dict[str, Member | None] = {REGISTER_SYMBOL: None}
     newest = list(helpers)
-    for _ in range(_ROUNDS):
+    for _ in range(_LEVELS_OF_HELPERS):
         users = [m for m in members if any(m.mentions(name.encode()) for name in newest)]
         newest = []
         for member in users:
@@ -64,35 +66,25 @@ def definer_of(symbol: str, members: Iterable[Member]) -> Member | None:
 def _registrations(
     member: Member, others: list[Member], members: list[Member]
 ) -> tuple[tuple[Registration, ...], list[str]]:
-    """What the member's initialisers register, and its functions that register when called.
-
-    Further members are linked in for as long as an id depends on a function that they define.
-    """
+    """What the member's initialisers register, and its functions that register when called."""
     own = member.elf()
     if own.tables.type != tables.ET_REL or own.machine not in WORD_SIZES:
         return (), []
-    nearest_first = sorted(members, key=lambda other: other.archive != member.archive)
-    for _ in range(_ROUNDS):
-        objects = [elf for m in dict.fromkeys(others) if (elf := m.elf()).machine == own.machine]
-        with decoding(own.name):
-            image = link_objects([own, *objects])
-            result = find_registrations(Walker(image))
-        found = [each for each in result.found if each.when is not When.IF_CALLED]
-        if all(each.backend for each in found):
-            break
-        definers = [definer_of(name, nearest_first) for name in sorted(result.wanted_imports)]
-        if not any(definers):
-            break
-        others = [*others, *filter(None, definers)]
-    callable_ = {each.function for each in result.found if each.when is When.IF_CALLED}
+
+    @cache
+    def imported_id(function: str) -> str | None:
+        nearest_first = sorted(members, key=lambda other: other.archive != member.archive)
+        definer = definer_of(function, nearest_first)
+        if definer is None or (elf := definer.elf()).machine != own.machine:
+            return known_id(function)
+        image = link_objects([elf])
+        return IdTracer(Walker(image)).returned_id(image.exports[function])
+
+    objects = [elf for m in dict.fromkeys(others) if (elf := m.elf()).machine == own.machine]
+    with decoding(own.name):
+        image = link_objects([own, *objects])
+        found = find_registrations(Walker(image), imported_id).found
+    if_called = {each.function for each in found if each.when is When.IF_CALLED}
     defined = (s.name for s in own.symbols if s.section and s.binding == tables.STB_GLOBAL)
-    helpers = [name for name in defined if image.exports[name] in callable_]
-    return tuple(with_upstream_ids(found, result.wanted_imports)), helpers
-
-
-def with_upstream_ids(found: Sequence[Registration], imports: Iterable[str]) -> list[Registration]:
-    """Where the one unread id comes from `GetIdStatic` of a backend of Arm NN's own, it is known."""
-    ids = [upstream_id(name) for name in imports if name.endswith("11GetIdStaticEv")]
-    if len(ids) != 1 or sum(each.backend is None for each in found) != 1:
-        return list(found)
-    return [replace(each, backend=each.backend or ids[0]) for each in found]
+    helpers = [name for name in defined if image.exports[name] in if_called]
+    return tuple(each for each in found if each.when is not When.IF_CALLED), helpers

@@ -10,7 +10,7 @@ from enum import Enum, auto
 
 from armnn_deploy.elf.code.graph import Graph
 from armnn_deploy.elf.code.walker import Walker
-from armnn_deploy.link.id_tracing import IdTracer, Trace
+from armnn_deploy.link.id_tracing import IdTracer, ImportedId, Trace
 
 REGISTER_SYMBOL = "_ZN5armnn15BackendRegistry8RegisterE"
 REGISTER_MESSAGE = b" already registered as IBackend factory"
@@ -41,12 +41,11 @@ class Registrations:
     found: tuple[Registration, ...] = ()
     doubt: str | None = None
     """Why there may be more."""
-    wanted_imports: frozenset[str] = frozenset()
     stranded_calls: tuple[int, ...] = ()
     """Calls of `Register` that nothing leads to."""
 
 
-def find_registrations(walker: Walker) -> Registrations:
+def find_registrations(walker: Walker, imported_id: ImportedId) -> Registrations:
     image, graph = walker.image, Graph(walker)
     register = _register_functions(walker, graph)
     if not register:
@@ -60,9 +59,8 @@ def find_registrations(walker: Walker) -> Registrations:
     roots = [(slot, function) for slot, function in image.initialisers if function in leading]
     roots += [("", function) for function in sorted((taken & leading) - initialisers)]
 
-    tracer = IdTracer(walker, register, leading)
+    tracer = IdTracer(walker, imported_id, register, leading)
     found: list[Registration] = []
-    wanted_imports: set[str] = set()
     explained: set[int] = set()
     before_main: set[int] = set()
     for slot, function in roots:
@@ -74,15 +72,14 @@ def find_registrations(walker: Walker) -> Registrations:
         found += _registrations(trace, function, slot, before_main)
         sites = {call.sites[-1] for call in trace.calls}
         before_main |= sites if slot else set()
-        explained |= set(map(image.code_address, sites))
-        wanted_imports |= trace.wanted_imports
+        explained |= {site + shift for site in sites for shift in (-1, 0, 1)}  # Thumb bit, prefix
         complete &= trace.complete
 
     stranded = sorted(graph.calls_of(register, avoiding=loader) - explained)
     doubt = None
     if stranded and not complete:
         doubt = f"the way to the call of Register at {stranded[0]:#x} could not be followed"
-    return Registrations(tuple(found), doubt, frozenset(wanted_imports), tuple(stranded))
+    return Registrations(tuple(found), doubt, tuple(stranded))
 
 
 def _registrations(

@@ -94,10 +94,12 @@ class Graph:
         return {*_set(values[stored]), *_set(self._targets[formed]), *image.exports.values()}
 
     def _runs_into(self, function: int, sites: set[int]) -> bool:
-        for address, flow in islice(self._walker.reach(function), _LONGEST_FUNCTION):
+        for span, flow in islice(self._walker.reach(function), _LONGEST_FUNCTION):
+            if not sites.isdisjoint(span):
+                return True
             # A switch can go anywhere in its function.
             is_switch = flow and flow.go is Go.JUMP and flow.target is None
-            if address in sites or (is_switch and any(0 < site - address < 4096 for site in sites)):
+            if is_switch and any(0 < site - span.start < 4096 for site in sites):
                 return True
         return False
 

@@ -58,6 +58,8 @@ class State:
     registers: dict[str, int] = field(default_factory=dict)
     memory: dict[int, int] = field(default_factory=dict)
     compared: tuple[Value, Value] = (None, None)
+    stale: frozenset[str] = frozenset()
+    """Registers not written since the last call, and so probably not arguments of the next."""
     notes: dict[int, Hashable] = field(default_factory=dict)
     """What an analysis has learned of the object at an address. A store there voids it."""
     passed: frozenset[Hashable] = frozenset()
@@ -82,11 +84,14 @@ class State:
             dict(self.registers.items() & other.registers.items()),
             dict(self.memory.items() & other.memory.items()),
             self.compared if self.compared == other.compared else (None, None),
+            self.stale | other.stale,
             self.notes | other.notes | disputed,
             self.passed & other.passed,
         )
 
     def set(self, register: str, value: Value, size: int) -> None:
+        if register in self.stale:
+            self.stale -= {register}
         if value is None:
             self.registers.pop(register, None)
         else:

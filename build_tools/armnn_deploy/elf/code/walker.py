@@ -22,22 +22,13 @@ class Convention:
     result: str
     result_place: str
     """The register that says where to build a returned object."""
-    preserved: frozenset[str]
+    further_results: tuple[str, ...]
 
 
 _CONVENTIONS = {
-    "arm": Convention(
-        *(arm.step, ("r0", "r1", "r2"), "r0", "r0"),
-        frozenset(("r4", "r5", "r6", "r7", "r8", "sb", "sl", "fp", "sp")),
-    ),
-    "aarch64": Convention(
-        *(aarch64.step, ("x0", "x1", "x2"), "x0", "x8"),
-        frozenset(("sp", *(f"x{n}" for n in range(19, 30)))),
-    ),
-    "x86-64": Convention(
-        *(x86_64.step, ("rdi", "rsi", "rdx"), "rax", "rdi"),
-        frozenset(("rbx", "rbp", "r12", "r13", "r14", "r15", "sp")),
-    ),
+    "arm": Convention(arm.step, ("r0", "r1", "r2"), "r0", "r0", ("r1",)),
+    "aarch64": Convention(aarch64.step, ("x0", "x1", "x2"), "x0", "x8", ("x1", "v0")),
+    "x86-64": Convention(x86_64.step, ("rdi", "rsi", "rdx"), "rax", "rdi", ("rdx", "xmm0")),
 }
 _NEVER_RETURNS = re.compile(
     r"abort|_?exit|__stack_chk_fail\w*|__assert_fail|_Unwind_Resume|_ZSt9terminatev"
@@ -157,8 +148,8 @@ class Walker:
             self._returns[function] = self._finds_return(function)
         return self._returns[function]
 
-    def reach(self, function: int) -> Iterator[tuple[int, Flow | None]]:
-        """Each instruction that can run after `function` is entered, callees apart."""
+    def reach(self, function: int) -> Iterator[tuple[range, Flow | None]]:
+        """The bytes of each instruction that can run after `function` is entered, callees apart."""
         seen, pending = set(), [function]
         while pending:
             address = pending.pop()
@@ -166,7 +157,8 @@ class Walker:
                 continue
             seen.add(address)
             flow = self.convention.step(State(self.image), instruction)
-            yield self.image.code_address(address), flow
+            start = self.image.code_address(address)
+            yield range(start, start + instruction.size), flow
             following = address + instruction.size
             if flow and flow.go is Go.JUMP and flow.target is not None:
                 pending.append(flow.target)

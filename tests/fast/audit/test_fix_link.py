@@ -1,0 +1,54 @@
+import shutil
+
+import pytest
+from support.binaries import LINKERS, call
+from support.tool import deploy
+
+NPU = "AcmeNeuralProcessor9"
+
+
+@pytest.fixture(scope="module")
+def archives(miniature):
+    """In two folders, one with a space, and with every member of the second under one name."""
+    vendor = miniature.folder / "vendor sdk"
+    for name in ("npu_backend", "npu_glue"):
+        (vendor / name).mkdir(parents=True)
+        shutil.copy(miniature.folder / f"{name}.o", vendor / name / "same.o")
+    return [
+        miniature.archive("libbase.a", "registry.o", "ref_backend.o", "ref_registrar.o"),
+        miniature.archive("vendor sdk/libnpu.a", *sorted(vendor.glob("*/same.o"))),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("linker", "options", "expected"),
+    [
+        *((linker, [], {"CpuRef", NPU}) for linker in LINKERS),
+        ("bfd", ["--backends", NPU], {NPU}),
+    ],
+)
+def test_the_printed_arguments_mend_the_link(
+    miniature, archives, tmp_path, linker, options, expected
+):
+    printed = deploy("fix-link", *archives, "--out", tmp_path, *options, env={"PATH": ""}).stdout
+    (arguments := tmp_path / "arguments").write_text(printed)
+    program = miniature.link("mended", "-static", "main.o", f"@{arguments}", linker=linker)
+    assert set(miniature.run(program).stdout.split()) == expected
+    members = call(miniature.tool("ar"), "t", tmp_path / "libarmnn-registrars.a").split()
+    assert len(members) == len(expected)
+    assert "-lpthread" not in printed
+
+
+def test_a_backend_in_two_archives_is_taken_once(miniature, archives, tmp_path):
+    done = deploy("fix-link", *archives, miniature.folder / "libarmnn.a", "--out", tmp_path)
+    assert done.stderr.count("Took") == done.stderr.count("Left out a second") == 2
+
+
+def test_refusals_write_nothing(miniature, archives, tmp_path):
+    for arguments, said in [
+        ([*archives, "--backends", "cpuref"], "Did you mean CpuRef?"),
+        ([miniature.archive("libnone.a", "registry.o")], "no member of these archives registers"),
+        ([miniature.folder / "main.o"], "is not an archive"),
+    ]:
+        assert said in deploy("fix-link", *arguments, "--out", tmp_path / "out", expect=2).stderr
+    assert not (tmp_path / "out").exists()

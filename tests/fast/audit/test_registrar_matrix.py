@@ -1,0 +1,93 @@
+"""The audit's answer equals the program's own, however it was compiled, linked and stripped."""
+
+import pytest
+from support.binaries import LINKERS, MINIATURE, Workshop, assert_audit_equals_run, statuses, whole
+
+from armnn_deploy.link.registrars import find_registrars
+from armnn_deploy.pipeline.audit import audit_file
+
+NPU = "AcmeNeuralProcessor9"
+SECTIONS = "-ffunction-sections -fdata-sections"
+HARDENED = "-fstack-protector-all -D_FORTIFY_SOURCE=2"
+
+
+def slow(*values):
+    return pytest.param(values, marks=pytest.mark.long)
+
+
+BUILDS = [
+    ("arm", f"-Os -fPIC {SECTIONS}"),
+    ("arm", "-O0 -fPIC"),
+    ("arm", f"-O2 -marm -fno-pie {HARDENED}"),
+    ("aarch64", f"-O2 -fPIC {SECTIONS}"),
+    ("x86_64", f"-O2 -fPIC {HARDENED} -fcf-protection"),
+    slow("arm", f"-O3 -fPIC {HARDENED}"),
+    slow("arm", "-O2 -fno-pie -mlong-calls"),
+    slow("arm", "-O0 -marm -fPIC"),
+    slow("arm", "-O2 -marm -fPIC -D_GLIBCXX_USE_CXX11_ABI=0"),
+    slow("aarch64", f"-O0 -fPIC {HARDENED}"),
+    slow("aarch64", "-Os -fno-pie -mbranch-protection=standard"),
+    slow("aarch64", f"-O3 -fPIC -fno-plt {HARDENED}"),
+    slow("x86_64", "-O0 -fno-pie"),
+    slow("x86_64", f"-Os -fPIC {SECTIONS}"),
+    slow("x86_64", "-O3 -fPIC -fno-plt"),
+]
+
+
+@pytest.fixture(scope="module", params=BUILDS, ids=" ".join)
+def shop(request, tmp_path_factory):
+    machine, flags = request.param
+    return Workshop(tmp_path_factory.mktemp("matrix"), machine, tuple(flags.split())).miniature()
+
+
+def assert_agrees(shop, program, expected):
+    listed = shop.run(program).stdout.split()
+    assert set(listed) == expected
+    for file in (program, shop.stripped(program)):
+        result = audit_file(file, require=["CpuRef"], with_sizes=False)
+        assert_audit_equals_run(result, listed)
+        assert statuses(result).keys() == {"CpuRef", NPU}
+        assert result.ok == (expected == {"CpuRef", NPU})
+
+
+@pytest.mark.parametrize("linker", LINKERS)
+@pytest.mark.parametrize("static", [True, False], ids=["static", "dynamic"])
+def test_executables(shop, linker, static):
+    if static and linker == "mold" and "-mlong-calls" in shop.flags:
+        pytest.skip("mold 1.10 links this into a program that cannot start")
+    mode = ["-static"] if static else ["-no-pie" if "-fno-pie" in shop.flags else "-pie"]
+    mode += ["-Wl,--gc-sections"] + ["-Wl,--icf=all"] * (linker == "lld")
+    for inputs, expected in [
+        (["libarmnn.a"], set()),
+        (["ref_registrar.o", "libarmnn.a"], {"CpuRef"}),
+        (whole("libarmnn.a"), {"CpuRef", NPU}),
+    ]:
+        assert_agrees(shop, shop.link("app", *mode, "main.o", *inputs, linker=linker), expected)
+
+
+@pytest.mark.parametrize("linker", LINKERS)
+def test_shared_libraries(shop, linker):
+    if "-fno-pie" in shop.flags:
+        pytest.skip("a shared library needs position-independent code")
+    objects = ("registry.o", "ref_backend.o", "npu_backend.o", "ref_registrar.o")
+    library = shop.link("libarmnn.so", "-shared", *objects, linker=linker)
+    shop.stripped(library)
+    for glue, expected in [([], {"CpuRef"}), (["npu_glue.o"], {"CpuRef", NPU})]:
+        inputs = ("main.o", *glue, "libarmnn.so", "-Wl,-rpath,$ORIGIN")
+        assert_agrees(shop, shop.link("app", *inputs, linker=linker), expected)
+
+
+def test_archives(shop):
+    found = find_registrars([shop.folder / "libarmnn.a"])
+    assert {each.member.name: each.backends for each in found} == {
+        "npu_glue.o": (NPU,),
+        "ref_registrar.o": ("CpuRef",),
+    }
+
+
+@pytest.mark.parametrize("machine", ["arm", "aarch64", "x86_64"])
+@pytest.mark.parametrize("flags", ["-O2 -flto", pytest.param("-Os -flto", marks=pytest.mark.long)])
+def test_link_time_optimisation(tmp_path, machine, flags):
+    shop = Workshop(tmp_path, machine, tuple(flags.split()))
+    program = shop.link("app", "-static", *sorted(MINIATURE.glob("*.cpp")))
+    assert_agrees(shop, program, {"CpuRef", NPU})
