@@ -73,12 +73,6 @@ void Engine::Infer(const armnn::InputTensors& inputs, const armnn::OutputTensors
     }
 }
 
-armnn::TensorInfo Engine::InputInfo(armnn::LayerBindingId id) const {
-    armnn::TensorInfo info = runtime_->GetInputTensorInfo(network_id_, id);
-    info.SetConstant();  // armnn::ConstTensor insists
-    return info;
-}
-
 armnn::TensorInfo Engine::OutputInfo(armnn::LayerBindingId id) const {
     return runtime_->GetOutputTensorInfo(network_id_, id);
 }

@@ -19,7 +19,6 @@ public:
     void Load(armnn::IOptimizedNetworkPtr network);
     void Infer(const armnn::InputTensors& inputs, const armnn::OutputTensors& outputs);
 
-    armnn::TensorInfo InputInfo(armnn::LayerBindingId id) const;
     armnn::TensorInfo OutputInfo(armnn::LayerBindingId id) const;
 
 private:

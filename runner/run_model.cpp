@@ -20,6 +20,7 @@ struct Port {
     std::string name;
     armnn::TensorInfo info;
     Bytes values;
+    bool used = true;
 
     std::uint8_t* Sample(unsigned index) { return values.data() + index * info.GetNumBytes(); }
 };
@@ -70,12 +71,23 @@ Ports FindPorts(const armnn::INetwork& network) {
     Ports ports;
     armnn_deploy::detail::ForEachLayer(network, [&](const auto& layer, armnn::LayerBindingId id) {
         if (layer.GetType() == armnn::LayerType::Input) {
-            ports.inputs.push_back({id, layer.GetName(), {}, {}});
+            armnn::TensorInfo info = layer.GetOutputSlot(0).GetTensorInfo();
+            info.SetConstant();  // armnn::ConstTensor insists
+            ports.inputs.push_back({id, layer.GetName(), info, {}, false});
         } else if (layer.GetType() == armnn::LayerType::Output) {
             ports.outputs.push_back({id, layer.GetName(), {}, {}});
         }
     });
     return ports;
+}
+
+// The optimiser drops an input on which no output depends, and must then not be given it.
+void MarkUsedInputs(const armnn::IOptimizedNetwork& network, Ports& ports) {
+    armnn_deploy::detail::ForEachLayer(network, [&](const auto& layer, armnn::LayerBindingId id) {
+        for (Port& port : ports.inputs) {
+            port.used |= layer.GetType() == armnn::LayerType::Input && port.id == id;
+        }
+    });
 }
 
 std::pair<const char*, const char*> NumpyType(armnn::DataType type) {
@@ -126,7 +138,6 @@ void Fill(Ports& ports, const Engine& engine, const Options& options) {
     }
     for (size_t index = 0; index < ports.inputs.size(); ++index) {
         Port& port = ports.inputs[index];
-        port.info = engine.InputInfo(port.id);
         const TensorSpec spec = SpecOf(port);
         const bool given = index < options.inputs.size();
         port.values = given ? ReadTensorFile(options.inputs[index], spec, options.samples)
@@ -146,7 +157,9 @@ void Fill(Ports& ports, const Engine& engine, const Options& options) {
 double TimedInference(Engine& engine, Ports& ports, unsigned sample) {
     armnn::InputTensors inputs;
     armnn::OutputTensors outputs;
-    for (Port& port : ports.inputs) inputs.push_back({port.id, {port.info, port.Sample(sample)}});
+    for (Port& port : ports.inputs) {
+        if (port.used) inputs.push_back({port.id, {port.info, port.Sample(sample)}});
+    }
     for (Port& port : ports.outputs) outputs.push_back({port.id, {port.info, port.Sample(sample)}});
     using Clock = std::chrono::steady_clock;
     const Clock::time_point start = Clock::now();
@@ -181,6 +194,7 @@ void RunModel(const Options& options) {
     auto optimized = engine.Optimize(*network, options.backends, options.threads, messages);
     network.reset();
     report.Optimized(*optimized, messages);
+    MarkUsedInputs(*optimized, ports);
     engine.Load(std::move(optimized));
 
     Fill(ports, engine, options);

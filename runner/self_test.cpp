@@ -71,7 +71,7 @@ void Test(const std::string& backend, unsigned threads) {
     Values result(Info(1, kOutputSide).GetNumElements(), NAN);
     std::vector<std::string> messages;
     engine.Load(engine.Optimize(*Convolution(weights), {backend}, threads, messages));
-    engine.Infer({{0, {engine.InputInfo(0), image.data()}}},
+    engine.Infer({{0, {Info(1, kSide, true), image.data()}}},
                  {{0, {engine.OutputInfo(0), result.data()}}});
     BeginStage("checking the result");
     for (unsigned index = 0; index < result.size(); ++index) {

@@ -1,6 +1,8 @@
 """Seeded random networks over many operators and types. LiteRT runs every one of them."""
 
-from support.models import TYPES, Net
+import math
+
+from support.models import TYPES, Net, options
 
 
 def _pick(net, *choices):
@@ -72,3 +74,65 @@ def random_network(seed, dtype=None, depth=4, blocks=tuple(BLOCKS)):
     for _ in range(depth):
         x = BLOCKS[_pick(net, *blocks)](net, x)
     return net.finish(_pick(net, *HEADS.values())(net, x))
+
+
+def _regrouped(net, x):
+    size, shape = math.prod(x.shape), []
+    for _ in range(_pick(net, 1, 2, 3)):
+        shape.append(_pick(net, *(n for n in (1, 1, 2, 3, 4) if size % n == 0)))
+        size //= shape[-1]
+    return net.reshape(x, *shape, size)
+
+
+def _axis(net, x):
+    return int(net.random.integers(len(x.shape)))
+
+
+def _halves(net, x):
+    axis = _axis(net, x)
+    return net.split(x, 2, axis) if x.shape[axis] % 2 == 0 else _regrouped(net, x)
+
+
+def _unpacked(net, x):
+    axis = _axis(net, x)
+    if len(x.shape) < 3 or x.shape[axis] > 4:
+        return _regrouped(net, x)
+    parts = [net.like(x, x.shape[:axis] + x.shape[axis + 1 :]) for _ in range(x.shape[axis])]
+    return net.op("UNPACK", [x], parts, options("Unpack", num=len(parts), axis=axis))
+
+
+def _of_image(layer):
+    return lambda net, x: layer(net, x) if len(x.shape) == 4 else _regrouped(net, x)
+
+
+# Each takes a net and a tensor of two to four dimensions, and returns one or a list.
+KNOTS = (
+    _regrouped,
+    _regrouped,
+    _halves,
+    _unpacked,
+    lambda net, x: net.concat([net.unary("RELU6", x), net.unary("RELU", x)], _axis(net, x)),
+    lambda net, x: net.concat([x, x], _axis(net, x)),
+    lambda net, x: net.transpose(x, *net.random.permutation(len(x.shape)).tolist()),
+    lambda net, x: net.binary(_pick(net, "ADD", "MUL"), x, net.constant(x.shape[-1])),
+    lambda net, x: net.binary("SUB", x, net.unary("TANH", x)),
+    lambda net, x: net.crop(x, [0] * len(x.shape), [(size + 1) // 2 for size in x.shape]),
+    lambda net, x: net.dense(x, 6),
+    lambda net, x: net.softmax(x),
+    _of_image(lambda net, x: net.conv(x, 4, _pick(net, 1, 3))),
+    _of_image(lambda net, x: net.depthwise(x)),
+    _of_image(lambda net, x: net.pool(net.pad(x), _pick(net, "MAX", "AVERAGE"), 3, 1, "VALID")),
+)
+
+
+def tangled_network(seed, dtype=None, size=10):
+    """A model that branches, splits and changes rank, so that Arm NN shares and skips tensors."""
+    net = Net(dtype or TYPES[seed % len(TYPES)], seed)
+    tensors, ends = [net.input(1, 4, 6, 4)], []
+    for _ in range(size):
+        x = _pick(net, *tensors[-3:])
+        made = _pick(net, *KNOTS)(net, x)
+        made = made if isinstance(made, list) else [made]
+        tensors += made
+        ends = [end for end in ends if end is not x] + made[-1:]
+    return net.finish(*ends)

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.model import rules, tflite
 from armnn_deploy.model.graph import Graph, Operator, Shape, some
+from armnn_deploy.model.reference import RefusedError
 from armnn_deploy.model.result import Inspection, Port, Verdict
 from armnn_deploy.model.shapes import with_fixed_shapes
+from armnn_deploy.model.tolerance import DETECTION
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,9 @@ class Candidate:
 
 def read_candidate(path: Path, input_shapes: Mapping[str, Shape]) -> Candidate:
     original = tflite.parse(path.read_bytes(), path)
-    graph = with_fixed_shapes(original, input_shapes) if input_shapes else original
+    graph = _fixed(original, input_shapes) if input_shapes else original
     findings = rules.review(graph)
-    if input_shapes:
+    if graph is not original:
         folded = [op.index for op in original.operators if op not in graph.operators]
         removed = f" Operators {some(folded)} only computed sizes, and are gone." if folded else ""
         findings.append(
@@ -60,3 +63,18 @@ def read_candidate(path: Path, input_shapes: Mapping[str, Shape]) -> Candidate:
             )
         )
     return Candidate(path.stem, graph, original.operators, tuple(findings))
+
+
+def _fixed(original: Graph, input_shapes: Mapping[str, Shape]) -> Graph:
+    try:
+        return with_fixed_shapes(original, input_shapes)
+    except RefusedError as refusal:
+        stored = {original.tensors[n].name: original.tensors[n].shape for n in original.inputs}
+        foreign = any(op.custom for op in original.operators if op.name != DETECTION)
+        if foreign or input_shapes.items() <= stored.items():
+            return original  # the shapes are not what LiteRT objects to
+        raise InputError(
+            f"LiteRT cannot work out the model's sizes from these input shapes: {refusal}",
+            "The model may need other sizes, such as multiples of its stride. "
+            "Give --input-shape for every input with open dimensions.",
+        ) from refusal

@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.findings import Finding
 from armnn_deploy.model import explain, samples, tolerance
 from armnn_deploy.model.candidate import Candidate
@@ -14,6 +17,7 @@ from armnn_deploy.model.reproducer import reproducer_of
 from armnn_deploy.model.result import CheckResult, Needs, OperatorResult, Reproducer, Verdict
 from armnn_deploy.model.runner import FaultKind, Runner
 
+_TENSOR_LIMIT_MB = 1024
 _VERDICTS = {
     FaultKind.REFUSAL: Verdict.UNSUPPORTED,
     FaultKind.CRASH: Verdict.CRASH,
@@ -38,6 +42,7 @@ def check(
     timeout: float | None = None,
 ) -> CheckResult:
     graph = candidate.graph
+    refuse_if_too_large(graph, own_samples)
     with Reference() as reference:
         known, objections = _reference_values(graph, own_samples, reference)
         examiner = Examiner(runner, reference, known, timeout)
@@ -91,11 +96,37 @@ def _reference_values(
 ) -> tuple[Values, list[Finding]]:
     own = [own_samples] if own_samples else []
     try:
-        inputs = samples.joined([*own, samples.seeded(graph, reference)])
-        computed = reference.run(graph.tapped(), inputs)
+        inputs = samples.seeded(graph, reference)
+        batches = [inputs | reference.run(graph.tapped(), inputs)]
     except RefusedError as refusal:
-        return samples.joined([*own, samples.drawn(graph)]), [explain.no_reference(refusal)]
-    return inputs | tolerance.without_padding(graph, computed), []
+        return samples.joined([*own, samples.drawn(graph)]), [explain.no_reference(str(refusal))]
+    try:
+        batches[:0] = [inputs | reference.run(graph.tapped(), inputs) for inputs in own]
+    except RefusedError as refusal:
+        raise InputError(
+            f"LiteRT runs the model, but not on the given input: {refusal}",
+            "Check its values: an index may be out of range.",
+        ) from refusal
+    known = tolerance.without_padding(graph, samples.joined(batches))
+    objections = [
+        explain.no_reference(f"output '{graph.tensors[n].name}' is never a finite number")
+        for n in graph.outputs
+        if not np.isfinite(known[n]).any()
+    ]
+    return known, objections
+
+
+def refuse_if_too_large(graph: Graph, own_samples: Values | None) -> None:
+    """Every tensor of every sample is kept for the comparison."""
+    count = samples.seeded_count(graph) + len(next(iter((own_samples or {}).values()), ()))
+    tensors = [tensor for number, tensor in graph.used.items() if number not in graph.constants]
+    size = count * sum(tensor.size * np.dtype(tensor.dtype).itemsize for tensor in tensors)
+    if size > _TENSOR_LIMIT_MB << 20:
+        raise InputError(
+            f"the model's tensors come to {size >> 20:,} MB for {count} sample{'s' * (count > 1)}; "
+            f"the limit is {_TENSOR_LIMIT_MB:,} MB",
+            "Give fewer samples, or a smaller --input-shape.",
+        )
 
 
 def _operator_result(op: Operator, final: Examination, mender: Mender) -> OperatorResult:

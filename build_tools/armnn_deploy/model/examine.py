@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from armnn_deploy.model import samples, tflite, tolerance
+from armnn_deploy.model.formats import corrupt
 from armnn_deploy.model.graph import Graph, Operator, Values
 from armnn_deploy.model.layers import fused_tensors
 from armnn_deploy.model.reference import Reference, RefusedError
@@ -72,6 +73,8 @@ class Examiner:
             placement=by_position(graph, placement),
             timeout=self.timeout or 30 + steps / _SLOWEST_STEPS_A_SECOND,
         )
+        if graph.original and run.failure and run.failure.message.endswith("truncated or corrupt"):
+            raise corrupt("the model", "it fails FlatBuffers' verification")
         self.log.append(f"# {len(graph.operators)} operators\n{run.log}")
         self.timed_out |= bool(run.failure and run.failure.kind is FaultKind.HANG)
         return run

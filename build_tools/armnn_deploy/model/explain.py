@@ -1,12 +1,13 @@
 """The findings of a check, in words."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.model.examine import Examination
 from armnn_deploy.model.graph import Graph, some
 from armnn_deploy.model.mend import Fault
-from armnn_deploy.model.reference import RefusedError, is_hybrid
+from armnn_deploy.model.reference import is_hybrid
 from armnn_deploy.model.result import OperatorResult
 from armnn_deploy.model.runner import FaultKind
 
@@ -18,6 +19,8 @@ def fault(graph: Graph, found: Fault, backends: Sequence[str]) -> Finding:
     operators, failure = found.operators, found.failure
     subject = "This operator is enough" if len(operators) == 1 else "These together are enough"
     lines = [f"Arm NN {failure.message}", f"{subject} to show it:"]
+    if len(operators) == len(graph.working_operators) > 1:
+        lines[1] = "No smaller part of the model shows it:"
     lines += [f"  {found.evidence.graph.describe(op)}" for op in operators[:12]]
     if found.cure:
         moves = some([f"{op} to {backend}" for op, backend in found.cure.items()])
@@ -41,26 +44,29 @@ def fault(graph: Graph, found: Fault, backends: Sequence[str]) -> Finding:
     )
 
 
-def no_reference(refusal: RefusedError) -> Finding:
+def no_reference(reason: str) -> Finding:
     return Finding(
         "no-reference",
         Severity.ERROR,
-        f"LiteRT refuses the model, so nothing shows that Arm NN's results are right: {refusal}",
-        "Export it again with a current converter. If you gave --input, check its values.",
+        f"LiteRT gives no result, so nothing shows that Arm NN's is right: {reason}",
+        "Export the model again with a current converter.",
     )
 
 
 def fallbacks(graph: Graph, slow: Sequence[OperatorResult], first: str) -> Iterator[Finding]:
     work = {op.index: graph.work(op) for op in graph.operators}
+    alike = defaultdict(list)
     for op in slow:
-        share = work[op.index] / max(graph.total_work, 1)
+        alike[op.op, op.backend, op.reason].append(op.index)
+    for (name, backend, reason), indexes in alike.items():
+        share = sum(work[index] for index in indexes) / max(graph.total_work, 1)
         yield Finding(
             FALLBACK,
             Severity.WARNING,
-            f"Operator {op.index} ({op.op}) runs on {op.backend}: {op.reason}\n"
-            f"It is about {share:.1%} of the arithmetic, and may take 100 times as long there.",
+            f"{name} (operator {some(indexes)}) runs on {backend}: {reason}\n"
+            f"That is about {share:.1%} of the arithmetic, and may take 100 times as long there.",
             f"If it costs too much, use a type, shape or operator that {first} takes.",
-            op.index,
+            indexes[0],
         )
 
 
@@ -98,7 +104,7 @@ def _drift(final: Examination, output: int) -> Finding:
     name, errors = final.graph.tensors[output].name, final.own_errors
     first = next((op for op, error in errors.items() if error.amount), None)
     message = (
-        f"Output '{name}' is up to {final.drifts[output]} from LiteRT's. Every operator is within "
+        f"Output '{name}' is {final.drifts[output].in_words}. Every operator is within "
         "rounding on the inputs that it got, and the network amplifies those differences."
     )
     if first:

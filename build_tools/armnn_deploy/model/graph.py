@@ -26,7 +26,9 @@ def shape_text(shape: Iterable[object]) -> str:
 
 def some(items: Sequence[object], limit: int = 6) -> str:
     more = f" and {len(items) - limit} more" if len(items) > limit else ""
-    return ", ".join(map(str, items[:limit])) + more
+    # Converters join the names of all that they fuse, which can come to a page.
+    texts = (str(item) for item in items[:limit])
+    return ", ".join(t if len(t) <= 80 else f"{t[:38]}...{t[-39:]}" for t in texts) + more
 
 
 @dataclass(frozen=True, eq=False)

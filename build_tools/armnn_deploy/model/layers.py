@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from armnn_deploy.model.graph import Graph, Operator
 from armnn_deploy.model.result import Layer
 
+_SOURCE_LOCATION = re.compile(r" \[\S+:\d+\]")
 _NAMED_AFTER_TENSORS = ("Input", "Output", "Constant", "MemCopy", "MemImport")
 
 
@@ -41,4 +42,5 @@ def refusals(layers: Sequence[Layer], messages: Sequence[str]) -> set[str]:
     types = "|".join(layer.type for layer in layers)
     pattern = rf"of type (?:{types}) is not supported on requested backend (.*), falling back"
     found = (re.search(pattern, message, re.DOTALL) for message in messages)
-    return {f"not supported on {' '.join(match[1].split())}" for match in found if match}
+    reasons = (_SOURCE_LOCATION.sub("", " ".join(match[1].split())) for match in found if match)
+    return {f"not supported on {reason}" for reason in reasons}

@@ -1,4 +1,4 @@
-"""Runs models on LiteRT's reference kernels for `reference.py`, in a process that may crash."""
+"""Runs models on LiteRT for `reference.py`, in a process that may crash."""
 
 import pickle
 import resource
@@ -10,11 +10,11 @@ from typing import Any
 DONE = "\0done"
 
 
-def _evaluate(model: bytes, samples: list[list[Any]]) -> list[list[Any]]:
+def _evaluate(model: bytes, samples: list[list[Any]], kernels: str) -> list[list[Any]]:
     from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
     interpreter = Interpreter(
-        model_content=model, experimental_op_resolver_type=OpResolverType.BUILTIN_REF
+        model_content=model, experimental_op_resolver_type=OpResolverType[kernels]
     )
     interpreter.allocate_tensors()
     inputs = [detail["index"] for detail in interpreter.get_input_details()]

@@ -69,15 +69,18 @@ class Reference:
         self._worker = None
         self._cleanup.close()
 
-    def run(self, graph: Graph, values: Values) -> Values:
+    def run(self, graph: Graph, values: Values, *, optimized: bool = False) -> Values:
         """The outputs of `graph`, whose inputs are among `values`."""
+        kernels = "BUILTIN_WITHOUT_DEFAULT_DELEGATES" if optimized else "BUILTIN_REF"
         count = len(next(iter(values.values()), [None]))
         samples = [
             [values[tensor][index, ...] for tensor in graph.inputs] for index in range(count)
         ]
         seconds = 30 + count * graph.total_work // _SLOWEST_STEPS_A_SECOND
         try:
-            answer = self._ask((tflite.serialize(_without_hybrids(graph)), samples), seconds)
+            answer = self._ask(
+                (tflite.serialize(_without_hybrids(graph)), samples, kernels), seconds
+            )
             if isinstance(answer, list):
                 by_output = zip(graph.outputs, zip(*answer, strict=True), strict=True)
                 return {tensor: np.stack(arrays) for tensor, arrays in by_output}

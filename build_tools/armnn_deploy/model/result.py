@@ -67,13 +67,23 @@ class Error:
     in_steps: bool
     of_allowance: float
     """The same as a share of what rounding explains in one operator: above 1 is more."""
-    bias: float = 0.0
+    bias: float
     """The mean of the signed differences, in steps. Fair rounding keeps it near 0."""
+    differing: float
+    """The share of the values that differ at all, which says more for indices and labels."""
 
     def __str__(self) -> str:
         if self.in_steps:
             return f"{self.amount:g} step{'s' * (self.amount != 1)}"
         return f"{self.amount:.1e}" if self.amount else "0"
+
+    @property
+    def in_words(self) -> str:
+        if not self.amount:
+            return "equal to the reference"
+        if self.in_steps:
+            return f"off by up to {self}, in {self.differing:.1%} of the values"
+        return f"off by up to {self}, relative"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What can be said against a TFLite model without running it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from armnn_deploy.base.findings import Finding, Severity
@@ -38,7 +38,8 @@ def review(graph: Graph) -> list[Finding]:
         _storage,
         _state,
     )
-    return [finding for rule in rules for finding in rule(graph)]
+    findings = (finding for rule in rules for finding in rule(graph))
+    return sorted(findings, key=lambda finding: finding.severity is not Severity.ERROR)
 
 
 def verdict_of(findings: Iterable[Finding]) -> Verdict | None:
@@ -60,6 +61,11 @@ def _wiring(graph: Graph) -> Iterator[Finding]:
     fix = "The exporter or an editing tool broke the graph. Export it again."
     if not graph.outputs:
         yield _error("broken-graph", "The model has no outputs.", fix)
+    for number, count in Counter(graph.outputs).items():
+        if count > 1:
+            tensor = graph.tensors[number]
+            message = f"'{tensor.name}' is {count} of the outputs; Arm NN takes a tensor once."
+            yield _error("repeated-output", message, "Export it as one output.", tensor=tensor)
     ready = {*graph.inputs}
     for op in (*graph.operators, None):
         for number in op.inputs if op else graph.outputs:
@@ -129,10 +135,7 @@ def _parameters(graph: Graph) -> Iterator[Finding]:
                 op,
             )
         for position in support.constant_operands.get(op.name, ()):
-            if position < len(op.inputs) and op.inputs[position] in (
-                *graph.inputs,
-                *graph.producers,
-            ):
+            if position < len(op.inputs) and graph.tensors[op.inputs[position]].data is None:
                 tensor = graph.tensors[op.inputs[position]]
                 yield Finding(
                     "computed-parameter",

@@ -101,9 +101,9 @@ def _failure(outcome: Outcome, timeout: float) -> Failure | None:
         return None
     if outcome.timed_out:
         return Failure(FaultKind.HANG, f"did not finish within {timeout:.0f} s")
-    before, _, explanation = outcome.stderr.rpartition("armnn-run: ")
-    if outcome.status in (_FAILED, _UNUSABLE_INPUT):
-        return Failure(FaultKind.REFUSAL, explanation.strip())
-    last_words = before.strip().splitlines()[-1:]
-    message = explanation.strip() if outcome.status > 0 else outcome.ending
+    before, marker, explanation = outcome.stderr.rpartition("armnn-run: ")
+    message = explanation.strip() if marker and outcome.status > 0 else outcome.ending
+    if marker and outcome.status in (_FAILED, _UNUSABLE_INPUT):
+        return Failure(FaultKind.REFUSAL, message)
+    last_words = (before if marker else explanation).strip().splitlines()[-1:]
     return Failure(FaultKind.CRASH, message + "".join(f" ({line})" for line in last_words))

@@ -72,7 +72,7 @@ def _liveliness(values: Array) -> float:
     return math.log1p(min(len(np.unique(alive)), most)) / math.log1p(most or 1)
 
 
-def _sample_count(graph: Graph) -> int:
+def seeded_count(graph: Graph) -> int:
     """Emulation is slow; and a large model offers many values to compare in one sample."""
     return 3 if graph.total_work < 50_000_000 else 2 if graph.total_work < 200_000_000 else 1
 
@@ -91,4 +91,4 @@ def seeded(graph: Graph, reference: Reference) -> Values:
         scored.append((undefined, -sum(map(_liveliness, outputs.values())), style, sample))
     if not scored:
         raise refusals[0]
-    return joined([sample for *_, sample in sorted(scored)[: _sample_count(graph)]])
+    return joined([sample for *_, sample in sorted(scored)[: seeded_count(graph)]])

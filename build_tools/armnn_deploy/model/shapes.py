@@ -7,10 +7,8 @@ from dataclasses import replace
 from armnn_deploy.base.errors import InputError, suggest
 from armnn_deploy.model.formats import SIZE_LIMIT_MB
 from armnn_deploy.model.graph import NUMERIC_TYPES, Graph, Shape, shape_text
-from armnn_deploy.model.reference import Reference, RefusedError
+from armnn_deploy.model.reference import Reference
 from armnn_deploy.model.samples import drawn
-
-_STILL_OPEN = "Give --input-shape for every input with open dimensions."
 
 
 def check_shape(name: str, shape: Shape, declared: Mapping[str, Shape]) -> None:
@@ -33,7 +31,10 @@ def check_shape(name: str, shape: Shape, declared: Mapping[str, Shape]) -> None:
 
 
 def with_fixed_shapes(graph: Graph, shapes: Mapping[str, Shape]) -> Graph:
-    """Every tensor gets the size that it has in LiteRT, and arithmetic on sizes its result."""
+    """Every tensor gets the size that it has in LiteRT, and arithmetic on sizes its result.
+
+    Raises RefusedError if LiteRT cannot run the model.
+    """
     inputs = {number: graph.tensors[number] for number in graph.inputs}
     declared = {tensor.name: tensor.signature or tensor.shape for tensor in inputs.values()}
     for name, shape in shapes.items():
@@ -54,14 +55,8 @@ def with_fixed_shapes(graph: Graph, shapes: Mapping[str, Shape]) -> Graph:
         for number, tensor in graph.used.items()
         if number in graph.producers
     }
-    try:
-        with Reference() as reference:
-            values = reference.run(graph.with_tensors(placeholders).tapped(), drawn(graph))
-    except RefusedError as refusal:
-        raise InputError(
-            f"LiteRT cannot work out the model's sizes from these input shapes: {refusal}",
-            f"The model may need other sizes, such as multiples of its stride. {_STILL_OPEN}",
-        ) from refusal
+    with Reference() as reference:
+        values = reference.run(graph.with_tensors(placeholders).tapped(), drawn(graph))
 
     folded = graph.shape_arithmetic
     sized = {

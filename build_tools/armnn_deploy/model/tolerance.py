@@ -63,7 +63,9 @@ def _error(actual: Array, expected: Array, shares: Array) -> Error:
     # JSON has no infinity.
     amount, share = (min(float(each.max(initial=0)), 1e30) for each in (distance, shares))
     bias = float(np.mean(actual.astype(np.float64) - expected)) if in_steps and actual.size else 0.0
-    return Error(amount, in_steps, share, bias)
+    return Error(
+        amount, in_steps, share, bias, int(np.count_nonzero(distance)) / max(distance.size, 1)
+    )
 
 
 def difference(tensor: Tensor, actual: Array, expected: Array) -> Error:
@@ -119,10 +121,11 @@ def _second_opinions(
             allowance += _distance(expected, exact).max()
         yield exact, allowance
     elif expected.dtype.kind == "f":
-        yield (
-            expected,
-            _allowance(tensor, expected) + _sensitivity(unit, output, seen, expected, reference),
-        )
+        allowance = _allowance(tensor, expected)
+        yield expected, allowance + _sensitivity(unit, output, seen, expected, reference)
+        if any(op.name == "LOCAL_RESPONSE_NORMALIZATION" for op in unit.operators):
+            # LiteRT's reference kernel, unlike its usual one, leaves a channel out of the window.
+            yield reference.run(unit, seen, optimized=True)[output], allowance
 
 
 def _unrounded(unit: Graph, output: int, seen: Values, reference: Reference) -> Array:

@@ -112,6 +112,7 @@ def check_on_board(request: CheckRequest) -> CheckResult:
     own_samples = (
         read_samples(candidate.graph, request.input_files) if request.input_files else None
     )
+    checking.refuse_if_too_large(candidate.graph, own_samples)
     result = fresh_check(
         candidate,
         runner=full_runner(request.board, stock_kernels=request.stock_kernels),

@@ -18,7 +18,7 @@ def versions(board: Board) -> dict[str, object]:
         **{name: importlib.metadata.version(name) for name in python_packages},
         **{recipe.name: recipe.version for recipe in load_recipes(DATA / "recipes")},
         "compiler": first_line(board.compiler),
-        "qemu": first_line(board.qemu),
+        "qemu": first_line(board.qemu_program),
         "python": platform.python_version(),
         "host": platform.platform(),
         "board": board.model_dump(mode="json"),

@@ -38,7 +38,7 @@ def _facts(result: CheckResult, saved: Sequence[Path]) -> list[tuple[str, str]]:
         )
     if counts := Counter(op.backend for op in result.operators if op.backend):
         facts.append(("operators", ", ".join(f"{n} on {name}" for name, n in counts.items())))
-    facts += [("output", f"{name}: off by {error}") for name, error in result.output_errors]
+    facts += [("output", f"{name}: {error.in_words}") for name, error in result.output_errors]
     if result.peak_memory:
         peak, board = result.peak_memory / 2**20, result.board_memory >> 20
         facts.append(("memory", f"{peak:.1f} MB at the peak, of the board's {board} MB"))

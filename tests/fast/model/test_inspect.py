@@ -1,0 +1,227 @@
+import contextlib
+import gzip
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from ai_edge_litert import schema_py_generated as schema
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from armnn_deploy.base.errors import InputError
+from armnn_deploy.model import rules, tflite
+from armnn_deploy.pipeline.check import read_for_check, shapes_by_model
+from armnn_deploy.pipeline.inspection import inspect_model
+from support.model_reports import model_report
+from support.models import Net, options, random_inputs, reference_outputs
+from support.networks import random_network, tangled_network
+from support.tool import WANDBOARD, deploy, public_model
+
+
+def review(model):
+    return rules.review(tflite.parse(model, "model"))
+
+
+def open_network(stored=1, signature=(-1, -1, -1, 3)):
+    """Pads its input by as much as it is high, as exporters write with open dimensions."""
+    net = Net()
+    x = net.input(1, stored, stored, 3, name="image", shapeSignature=signature)
+    sizes = net.op("SHAPE", [x], net.tensor((4,), "int32"), options("Shape", outType=2))
+    rest = net.op("FLOOR_MOD", [sizes, net.integers([1, 4, 4, 1])], net.tensor((4,), "int32"))
+    pairs = net.op(
+        "PACK", [rest, rest], net.tensor((4, 2), "int32"), options("Pack", valuesCount=2, axis=1)
+    )
+    padded = net.tensor(x.shape, name="padded", shapeSignature=signature)
+    return net.finish(net.op("PAD", [x, pairs], padded))
+
+
+def test_every_problem_is_listed_without_a_board_or_a_compiler(saved, tmp_path):
+    net = Net()
+    x = net.input(1, 4)
+    for name in ("COS", "GELU", "COS"):
+        x = net.unary(name, x)
+    for custom in ("FlexErf", "Mine", "edgetpu-custom-op", "ethos-u"):
+        x = net.op("CUSTOM", [x], net.like(x), custom=custom)
+    x = net.binary("ADD", x, x, "RELU_N1_TO_1")
+    deep = net.reshape(x, 1, 1, 1, 1, 1, 4)
+    text = net.op("CAST", [x], net.tensor((1, 4), "string", name="words"))
+    net.model.subgraphs.append(schema.SubGraphT())
+    model = saved(net.finish(deep, text, text))
+
+    bare = {"PATH": tmp_path / "nothing", "ARMNN_DEPLOY_HOME": tmp_path / "home"}
+    report = model_report("inspect", model, env=bare, expect=1)
+    assert [(f["rule"], f.get("operator", f.get("tensor"))) for f in report["findings"]] == [
+        ("repeated-output", "words"),
+        ("several-subgraphs", None),
+        ("unsupported-operator", 0),
+        ("unsupported-operator", 1),
+        ("flex-operator", 3),
+        ("custom-operator", 4),
+        ("compiled-for-accelerator", 5),
+        ("compiled-for-accelerator", 6),
+        ("unsupported-activation", 7),
+        ("unsupported-type", "words"),
+        ("too-many-dimensions", f"t{deep.index}"),
+    ]
+    assert "operators 0, 2" in report["findings"][2]["message"]
+    assert "Later releases" in report["findings"][3]["fix"]
+    checked = model_report("check", model, "--target", WANDBOARD, env=bare, expect=1)
+    assert (checked["verdict"], checked["findings"]) == ("unsupported", report["findings"])
+    assert not (tmp_path / "home").exists()
+
+
+def test_an_open_batch_is_normal():
+    net = Net()
+    assert review(net.finish(net.unary("RELU", net.input(1, 4, shapeSignature=[-1, 4])))) == []
+
+
+def test_an_open_dimension_is_reported_once_where_it_starts():
+    (finding,) = (f for f in review(open_network()) if f.rule == "open-dimension")
+    assert (finding.tensor, finding.severity) == ("image", "error")
+    assert "'padded'" in finding.message and "--input-shape image=1,N,N,3" in finding.fix
+    (finding,) = (f for f in review(open_network(8)) if f.rule == "open-dimension")
+    assert finding.severity == "warning"
+
+
+@pytest.mark.parametrize("size", [-1, 0])
+def test_a_dimension_below_one_makes_the_model_invalid(saved, size):
+    net = Net()
+    model = saved(net.finish(net.mean(net.input(1, size, size, 3, name="search"))))
+    candidate = read_for_check(model, {})
+    assert (candidate.verdict, candidate.findings[0].tensor) == ("invalid", "search")
+    assert read_for_check(model, {"search": (1, 15, 15, 3)}).verdict is None
+
+
+def test_a_tensor_that_nothing_computes_makes_the_model_invalid():
+    net = Net()
+    model = net.finish(net.binary("ADD", net.input(4), net.tensor((4,), name="lost")))
+    assert rules.verdict_of(review(model)) == "invalid"
+    assert review(model)[0].tensor == "lost"
+
+
+def test_fixed_shapes_fold_the_arithmetic_on_sizes_and_keep_the_numbering(saved):
+    candidate = read_for_check(saved(open_network()), {"image": (2, 5, 6, 3)})
+    assert candidate.verdict is None
+    assert [(op.index, op.name) for op in candidate.graph.operators] == [(3, "PAD")]
+    (image,) = random_inputs(candidate.content)
+    (padded,) = reference_outputs(candidate.content, [image])
+    assert np.array_equal(padded, np.pad(image, [(0, 0), (1, 1), (2, 2), (0, 0)]))
+    assert candidate.inspection.outputs[0].shape == padded.shape
+
+
+@pytest.mark.parametrize("typed", ["image=1,5,6,3", "image=[1, 5, 6, 3]", "image = 1x5x6x3"])
+def test_shapes_are_read_as_people_type_them(saved, typed):
+    report = model_report("inspect", saved(open_network()), "--input-shape", typed)
+    assert report["inputs"][0]["shape"] == [1, 5, 6, 3]
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("imag=1,5,6,3", "Did you mean image?"),
+        ("image=1,3,5,6", "does not fit"),
+        ("image=5,6,3", "does not fit"),
+        ("image=1,-1,6,3", "sizes of 1 or more"),
+        ("image=1,99999,99999,3", "over the limit"),
+    ],
+)
+def test_a_wrong_shape_is_refused(saved, typed, said):
+    assert said in deploy("inspect", saved(open_network()), "--input-shape", typed, expect=2).stderr
+
+
+def test_each_of_several_models_gets_its_own_shapes(saved):
+    paths = [saved(open_network(), "a.tflite"), saved(random_network(0), "b.tflite")]
+    assert shapes_by_model(paths, {"image": (1, 2, 2, 3)}) == [{"image": (1, 2, 2, 3)}, {}]
+    with pytest.raises(InputError, match="no model has an input named picture"):
+        shapes_by_model(paths, {"picture": (1,)})
+
+
+def test_weights_after_the_flatbuffer_are_noticed_and_brought_inside(saved):
+    net = Net()
+    output = net.binary("ADD", net.input(4, name="x"), net.constant(4))
+    weights = net.model.buffers[1].data.tobytes()
+    net.model.buffers[1] = schema.BufferT(offset=4096, size=len(weights))
+    model = saved(net.finish(output).ljust(4096, b"\0") + weights)
+    assert [f.rule for f in read_for_check(model, {}).findings] == ["external-weights"]
+    fixed = read_for_check(model, {"x": (4,)})
+    assert fixed.verdict is None
+    assert reference_outputs(fixed.content, [np.zeros(4, "f")])[0].tobytes() == weights
+
+
+def _zipped():
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr("config.json", "{}")
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (b"", "empty"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n", "Git LFS"),
+        (b"\x89HDF\r\n\x1a\n" + bytes(64), "Keras"),
+        (_zipped(), "zip"),
+        (gzip.compress(b"model"), "gzip"),
+        (b"\n\n<!DOCTYPE html>", "web page"),
+        (b"\x08", "not a TFLite or ONNX"),
+        (random_network(0)[:-200], "truncated"),
+        (random_network(0)[:8], "truncated"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_is_no_model_is_named_for_what_it_is(saved, content, said):
+    with pytest.raises(InputError, match=said) as refusal:
+        inspect_model(saved(content), {})
+    assert refusal.value.hint
+
+
+def test_a_file_over_the_limit_is_refused_unread(saved):
+    path = saved(random_network(0))
+    with path.open("r+b") as stream:
+        stream.truncate(600 << 20)
+    assert "the limit is 512 MB" in deploy("inspect", path, expect=2).stderr
+
+
+HEALTHY = random_network(1, depth=2)
+
+
+@settings(max_examples=300)
+@given(st.integers(8, len(HEALTHY) - 1), st.integers(0, 255))
+def test_a_damaged_byte_gives_findings_or_a_refusal_but_no_other_exception(position, value):
+    with contextlib.suppress(InputError):
+        graph = tflite.parse(HEALTHY[:position] + bytes([value]) + HEALTHY[position + 1 :], "")
+        assert all(finding.fix for finding in rules.review(graph))
+        assert all(graph.describe(op) for op in graph.operators)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_part_computes_what_it_did_in_the_whole(seed):
+    graph = tflite.parse(tangled_network(seed), "")
+    tapped = graph.tapped()
+    inputs = random_inputs(graph.original)
+    values = dict(zip(graph.inputs, inputs, strict=True))
+    values |= zip(tapped.outputs, reference_outputs(tflite.serialize(tapped), inputs), strict=True)
+    part = graph.part(graph.operators[1::3] + graph.operators[2::3])
+    results = reference_outputs(tflite.serialize(part), [values[n] for n in part.inputs])
+    for number, result in zip(part.outputs, results, strict=True):
+        assert np.array_equal(result, values[number])
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict", "expected"),
+    [
+        ("negative_dimension", "invalid", {"bad-dimension"}),
+        ("dilated_conv_dynamic_hw", "unsupported", {"open-dimension", "unsupported-operator"}),
+        ("tflm_keyword_svdf", "unsupported", {"unsupported-operator"}),
+        ("split_concat_edgetpu", "unsupported", {"compiled-for-accelerator"}),
+        ("tokenizer_flex", "unsupported", {"flex-operator", "unsupported-type"}),
+        ("microwakeword_vad_stateful", "unsupported", {"several-subgraphs"}),
+        ("tflm_person_detect_int8", None, {"bad-quantization"}),
+    ],
+)
+def test_public_models(name, verdict, expected):
+    candidate = read_for_check(public_model(f"{name}.tflite"), {})
+    assert candidate.verdict == verdict
+    assert expected <= {finding.rule for finding in candidate.findings}
