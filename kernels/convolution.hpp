@@ -14,6 +14,16 @@ struct Tile {
     int32_t offsets[kTilePixels];  // added to each of a pixel's sums, by products that need it
 };
 
+// The registers that walk a tile's windows. They are fixed because LDM fills them in ascending
+// order.
+asm(R"(
+window0 .req r4
+window1 .req r5
+window2 .req r6
+window3 .req r8
+)");
+#define ARMNN_DEPLOY_WINDOWS "r4", "r5", "r6", "r8"
+
 // A window is read as segments of equal length, each of them contiguous in memory.
 struct Segments {
     explicit Segments(const Layer& layer)

@@ -21,15 +21,13 @@ asm(R"(
                                      uint8_t* out, int pitch) {
     const PanelF32 local = panel;  // on the stack, where it takes no register to reach
     const void* ahead = panel.lines + (panel.jumps_end - panel.jumps + 1) * panel.length;
-    // LDM fills registers in ascending order.
-    register const void *in0 asm("r4"), *in1 asm("r5"), *in2 asm("r6"), *in3 asm("r8");
     const void *weights, *jump;
     int left;
     asm volatile(
         R"(
     1:  ldr %[weights], %[lines]
         ldr %[jump], %[jumps]
-        ldmia %[tile], {%[in0], %[in1], %[in2], %[in3]}
+        ldmia %[tile], {window0, window1, window2, window3}
         add %[tile], #32
         start_from_bias %[weights]
 
@@ -41,10 +39,10 @@ asm(R"(
         add %[ahead], #64
         .rept 2
             vld1.32 {q4, q5}, [%[weights]:256]!
-            vld1.32 {q0}, [%[in0]]!
-            vld1.32 {q1}, [%[in1]]!
-            vld1.32 {q2}, [%[in2]]!
-            vld1.32 {q3}, [%[in3]]!
+            vld1.32 {q0}, [window0]!
+            vld1.32 {q1}, [window1]!
+            vld1.32 {q2}, [window2]!
+            vld1.32 {q3}, [window3]!
             vld1.32 {q6, q7}, [%[weights]:256]!
             multiply_line q4, q5, d0[0], d2[0], d4[0], d6[0]
             vld1.32 {q4, q5}, [%[weights]:256]!
@@ -57,10 +55,10 @@ asm(R"(
         bge 3b
     4:  adds %[left], #8
         beq 6f
-    5:  vld1.32 {d0[]}, [%[in0]]!
-        vld1.32 {d2[]}, [%[in1]]!
-        vld1.32 {d4[]}, [%[in2]]!
-        vld1.32 {d6[]}, [%[in3]]!
+    5:  vld1.32 {d0[]}, [window0]!
+        vld1.32 {d2[]}, [window1]!
+        vld1.32 {d4[]}, [window2]!
+        vld1.32 {d6[]}, [window3]!
         vld1.32 {q4, q5}, [%[weights]:256]!
         multiply_line q4, q5, d0[0], d2[0], d4[0], d6[0]
         subs %[left], #1
@@ -69,7 +67,7 @@ asm(R"(
         cmp %[jump], %[left]
         beq 7f
         ldr %[left], [%[jump]], #4
-        .irp in, %[in0], %[in1], %[in2], %[in3]
+        .irp in, window0, window1, window2, window3
             add \in, %[left]
         .endr
         b 2b
@@ -83,12 +81,11 @@ asm(R"(
         cmp %[tile], %[left]
         bne 1b
         )"
-        : [tile] "+&r"(tile), [out] "+&r"(out), [ahead] "+&r"(ahead), [in0] "=&r"(in0),
-          [in1] "=&r"(in1), [in2] "=&r"(in2), [in3] "=&r"(in3), [weights] "=&r"(weights),
+        : [tile] "+&r"(tile), [out] "+&r"(out), [ahead] "+&r"(ahead), [weights] "=&r"(weights),
           [jump] "=&r"(jump), [left] "=&r"(left)
         : [pitch] "r"(pitch), [end] "m"(end), [lines] "m"(local.lines), [length] "m"(local.length),
           [jumps] "m"(local.jumps), [jumps_end] "m"(local.jumps_end), [output] "m"(local.output)
-        : ARMNN_DEPLOY_ALL_NEON, "cc", "memory");
+        : ARMNN_DEPLOY_WINDOWS, ARMNN_DEPLOY_ALL_NEON, "cc", "memory");
 }
 
 // The matrix-vector product. Even and odd lines have sums of their own, to hide VMLA's latency.

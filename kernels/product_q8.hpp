@@ -62,16 +62,16 @@ asm(R"(
 .endm
 
 @ Loads come between a product and its use, where the multiplier would otherwise stall.
-.macro tile_steps count, wide, weights, in0, in1, in2, in3
+.macro tile_steps count, wide, weights
     .set .Lstep, 0
     .rept \count
         vld1.8 {d0-d3}, [\weights:256]!
-        load_pair \in0, \in1
+        load_pair window0, window1
         .if .Lstep
             add_pair 2, 3
         .endif
         multiply_pair \wide, 0, 1
-        load_pair \in2, \in3
+        load_pair window2, window3
         add_pair 0, 1
         multiply_pair \wide, 2, 3
         .set .Lstep, 1
@@ -85,15 +85,13 @@ template <Needs kNeeds>
                                        uint8_t* out, int pitch) {
     const PanelQ8 local = panel;  // on the stack, where it takes no register to reach
     const void* ahead = panel.lines + (panel.jumps_end - panel.jumps + 1) * panel.steps;
-    // LDM fills registers in ascending order.
-    register const void *in0 asm("r4"), *in1 asm("r5"), *in2 asm("r6"), *in3 asm("r8");
     const void *weights, *jump;
     int left;
     asm volatile(
         R"(
     1:  ldr %[weights], %[lines]
         ldr %[jump], %[jumps]
-        ldmia %[tile]!, {%[in0], %[in1], %[in2], %[in3]}
+        ldmia %[tile]!, {window0, window1, window2, window3}
         .if %c[offsets]
             vld1.32 {q2, q3}, [%[weights]:256]!
             .irp pixel, 0, 1, 2, 3
@@ -111,19 +109,19 @@ template <Needs kNeeds>
         blt 4f
     3:  pld [%[ahead]]                      @ four tiles fetch the next panel between them
         add %[ahead], #32
-        tile_steps 4, %c[wide], %[weights], %[in0], %[in1], %[in2], %[in3]
+        tile_steps 4, %c[wide], %[weights]
         subs %[left], #4
         bge 3b
     4:  adds %[left], #4
         beq 6f
-    5:  tile_steps 1, %c[wide], %[weights], %[in0], %[in1], %[in2], %[in3]
+    5:  tile_steps 1, %c[wide], %[weights]
         subs %[left], #1
         bne 5b
     6:  ldr %[left], %[jumps_end]
         cmp %[jump], %[left]
         beq 7f
         ldr %[left], [%[jump]], #4
-        .irp in, %[in0], %[in1], %[in2], %[in3]
+        .irp in, window0, window1, window2, window3
             add \in, %[left]
         .endr
         b 2b
@@ -137,13 +135,12 @@ template <Needs kNeeds>
         cmp %[tile], %[left]
         bne 1b
         )"
-        : [tile] "+&r"(tile), [out] "+&r"(out), [ahead] "+&r"(ahead), [in0] "=&r"(in0),
-          [in1] "=&r"(in1), [in2] "=&r"(in2), [in3] "=&r"(in3), [weights] "=&r"(weights),
+        : [tile] "+&r"(tile), [out] "+&r"(out), [ahead] "+&r"(ahead), [weights] "=&r"(weights),
           [jump] "=&r"(jump), [left] "=&r"(left)
         : [pitch] "r"(pitch), [end] "m"(end), [lines] "m"(local.lines), [steps] "m"(local.steps),
           [jumps] "m"(local.jumps), [jumps_end] "m"(local.jumps_end), [output] "m"(local.output),
           [offsets] "i"(kNeeds != Needs::kNothing), [wide] "i"(kNeeds == Needs::kWideSums)
-        : ARMNN_DEPLOY_ALL_NEON, "cc", "memory");
+        : ARMNN_DEPLOY_WINDOWS, ARMNN_DEPLOY_ALL_NEON, "cc", "memory");
 }
 
 // The matrix-vector product. It takes two steps at a time, as if they were two pixels.

@@ -42,8 +42,8 @@ high_sum3 .req q15
 .endm
 )");
 
-#define ARMNN_DEPLOY_LOW_NEON "q0", "q1", "q2", "q3", "q4", "q5", "q6", "q7"
-#define ARMNN_DEPLOY_ALL_NEON \
-    ARMNN_DEPLOY_LOW_NEON, "q8", "q9", "q10", "q11", "q12", "q13", "q14", "q15"
+#define ARMNN_DEPLOY_ALL_NEON                                                                      \
+    "q0", "q1", "q2", "q3", "q4", "q5", "q6", "q7", "q8", "q9", "q10", "q11", "q12", "q13", "q14", \
+        "q15"
 
 }  // namespace armnn_deploy::kernels

@@ -3,20 +3,14 @@
 #include <arm_compute/core/ITensor.h>
 #include <arm_compute/runtime/Scheduler.h>
 
-#include <ExecutionData.hpp>
 #include <Profiling.hpp>
-#include <WorkingMemDescriptor.hpp>
 #include <aclCommon/ArmComputeTensorHandle.hpp>
 #include <armnn/backends/TensorHandle.hpp>
-#include <atomic>
 #include <client/include/IProfilingService.hpp>
 #include <cstring>
-#include <mutex>
 
 namespace armnn_deploy::kernels {
 namespace {
-
-using Handles = std::vector<armnn::ITensorHandle*>;
 
 // Waking a thread takes tens of microseconds, which less work than this does not repay.
 constexpr int64_t kLeastCostForAThread = 16 * 1024;
@@ -88,91 +82,70 @@ private:
     std::vector<uint8_t> copy_;
 };
 
+// What CpuAcc's own workloads refuse, this one does too.
 class Workload : public armnn::IWorkload {
 public:
-    Workload(const armnn::QueueDescriptor& tensors, std::string name)
-        : inputs_(tensors.m_Inputs), outputs_(tensors.m_Outputs), name_(std::move(name)) {}
-
-    // `bench` takes each arrival here as the start of a layer.
-    void Execute() const final { Run(inputs_, outputs_); }
-
-    void ExecuteAsync(armnn::ExecutionData& data) final {
-        const auto* tensors = static_cast<armnn::WorkingMemDescriptor*>(data.m_Data);
-        Run(tensors->m_Inputs, tensors->m_Outputs);
-    }
+    explicit Workload(std::string name) : name_(std::move(name)) {}
 
     void PostAllocationConfigure() final {}
     arm::pipe::ProfilingGuid GetGuid() const final { return guid_; }
     const std::string& GetName() const final { return name_; }
 
-    // As with CpuAcc's own workloads.
+    void ExecuteAsync(armnn::ExecutionData&) final { Refuse(); }
     bool SupportsTensorHandleReplacement() const final { return false; }
-    void ReplaceInputTensorHandle(armnn::ITensorHandle*, unsigned) final { RefuseReplacement(); }
-    void ReplaceOutputTensorHandle(armnn::ITensorHandle*, unsigned) final { RefuseReplacement(); }
-
-protected:
-    // Calls `prepare` the first time only, even if inferences run side by side.
-    template <class Prepare>
-    void Once(Prepare prepare) const {
-        if (prepared_.load(std::memory_order_acquire)) return;
-        const std::lock_guard lock(preparing_);
-        if (!prepared_) prepare();
-        prepared_ = true;
-    }
+    void ReplaceInputTensorHandle(armnn::ITensorHandle*, unsigned) final { Refuse(); }
+    void ReplaceOutputTensorHandle(armnn::ITensorHandle*, unsigned) final { Refuse(); }
 
 private:
-    virtual void Run(const Handles& inputs, const Handles& outputs) const = 0;
-
-    static void RefuseReplacement() {
-        throw armnn::UnimplementedException("this workload's tensors cannot be replaced");
+    static void Refuse() {
+        throw armnn::UnimplementedException("a workload of CpuAcc runs only on its own tensors");
     }
 
-    const Handles inputs_, outputs_;
     const std::string name_;
     const arm::pipe::ProfilingGuid guid_ = arm::pipe::IProfilingService::GetNextGuid();
-    mutable std::mutex preparing_;
-    mutable std::atomic<bool> prepared_ = false;
 };
 
 class ConstantWorkload final : public Workload {
 public:
     ConstantWorkload(const armnn::ConstantQueueDescriptor& constant, const std::string& name)
-        : Workload(constant, name), values_(*constant.m_LayerOutput) {}
+        : Workload(name), values_(*constant.m_LayerOutput), output_(constant.m_Outputs[0]) {}
 
-private:
-    void Run(const Handles&, const Handles& outputs) const override {
-        Once([&] {
-            Dense output(outputs[0]);
-            std::memcpy(output.Data(), values_.Map(true), values_.GetTensorInfo().GetNumBytes());
-            output.Scatter();
-        });
+    void Execute() const override {
+        if (filled_) return;
+        Dense output(output_);
+        std::memcpy(output.Data(), values_.Map(true), values_.GetTensorInfo().GetNumBytes());
+        output.Scatter();
+        filled_ = true;
     }
 
+private:
     const armnn::ConstTensorHandle& values_;
+    armnn::ITensorHandle* const output_;
+    mutable bool filled_ = false;
 };
 
 class KernelWorkload final : public Workload {
 public:
     KernelWorkload(const Choice& choice, const armnn::QueueDescriptor& tensors,
                    const std::string& name)
-        : Workload(tensors, name),
+        : Workload(name),
+          inputs_(tensors.m_Inputs),
+          output_(tensors.m_Outputs[0]),
           kernel_(choice.make(choice.layer)),
           scratch_bytes_(kernel_->ScratchBytes()),
           most_threads_(std::clamp<int64_t>(kernel_->Cost() / kLeastCostForAThread, 1, 1024)),
           event_(name + "_" + (choice.name + std::strlen("Make")) + "Workload_Execute") {}
 
-private:
-    void Run(const Handles& inputs, const Handles& outputs) const override {
+    void Execute() const override {
         ARMNN_SCOPED_PROFILING_EVENT_WITH_INSTRUMENTS(armnn::Compute::CpuAcc, GetGuid(), event_,
                                                       armnn::WallClockTimer());
         std::optional<Dense> operand;
         if (kernel_->HasWeights()) {
-            // Constant layers fill their tensors only after the workloads have been made.
-            Once([&] { Pack(inputs); });
-        } else if (inputs.size() > 1) {
-            operand.emplace(inputs[1]);
+            if (!packed_) Pack();
+        } else if (inputs_.size() > 1) {
+            operand.emplace(inputs_[1]);
         }
-        Dense input(inputs[0]), output(outputs[0]);
+        Dense input(inputs_[0]), output(output_);
         const Buffers buffers{input.Gather(), operand ? operand->Gather() : nullptr, output.Data(),
                               nullptr};
 
@@ -195,15 +168,21 @@ private:
         output.Scatter();
     }
 
-    void Pack(const Handles& inputs) const {
+private:
+    // Constant layers fill their tensors only after the workloads have been made.
+    void Pack() const {
         std::optional<Dense> bias;
-        if (inputs.size() > 2) bias.emplace(inputs[2]);
-        kernel_->Pack(Dense(inputs[1]).Gather(), bias ? bias->Gather() : nullptr);
+        if (inputs_.size() > 2) bias.emplace(inputs_[2]);
+        kernel_->Pack(Dense(inputs_[1]).Gather(), bias ? bias->Gather() : nullptr);
+        packed_ = true;
     }
 
+    const std::vector<armnn::ITensorHandle*> inputs_;
+    armnn::ITensorHandle* const output_;
     const std::unique_ptr<Kernel> kernel_;
     const int scratch_bytes_, most_threads_;
     const std::string event_;
+    mutable bool packed_ = false;
 };
 
 }  // namespace
