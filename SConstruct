@@ -39,6 +39,8 @@ env = Environment(
     CCFLAGS=["$(", *verbatim([f"-ffile-prefix-map={Path.cwd()}=."]), "$)"],
 )
 CacheDir(ARGUMENTS["objects"])
+# C goes through the same driver: the plan's flags name the language.
+env["BUILDERS"]["Object"].add_action(".c", "$CXXCOM")
 
 
 def node(path):

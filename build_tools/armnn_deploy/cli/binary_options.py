@@ -1,26 +1,23 @@
 """Options of the commands that read binaries."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
+from armnn_deploy.base.units import parse_size
 
-_UNITS = {"": 1, "k": 1000, "m": 1000**2, "g": 1000**3, "ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30}
+_Command = TypeVar("_Command", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path)
 
 
 def parse_bytes(text: str) -> int:
-    found = re.fullmatch(
-        r"(\d{1,15}(?:\.\d+)?) ?([kmg]i?)?b?", re.sub(r"[,_](?=\d{3})", "", text.strip().lower())
-    )
-    if not found:
-        raise click.BadParameter(f"{text} is not a size such as 2750000, 800k, 2.5MB or 4MiB")
-    return round(float(found[1]) * _UNITS[found[2] or ""])
+    try:
+        return parse_size(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from error
 
 
 def companion_options(command: _Command) -> _Command:

@@ -1,9 +1,11 @@
 """A program to build: the bundled runner, or a user's own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from armnn_deploy.base.locations import DATA
+
+SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c")
 
 
 @dataclass(frozen=True)
@@ -20,3 +22,8 @@ class Application:
 def bundled_runner() -> Application:
     sources = tuple(sorted((DATA / "runner").glob("*.cpp")))
     return Application("armnn-run", DATA, sources, flags=("-Os", "-Wall", "-Wextra"))
+
+
+def bundled_probe() -> Application:
+    """As much of the runner as compiles against any release: --list-backends and --self-test."""
+    return replace(bundled_runner(), sources=(DATA / "runner" / "probe" / "probe.cpp",))

@@ -9,14 +9,24 @@ from armnn_deploy.base.errors import InputError, suggest
 @dataclass(frozen=True)
 class Backend:
     id: str
-    header: str
-    class_name: str
+    header: str = ""
+    """Empty where the user's own archives hold the registrar, so that no stub is made."""
+    class_name: str = ""
     needs_neon: bool = False
+
+    @property
+    def is_users_own(self) -> bool:
+        return bool(self.header) and self not in BUILT_IN
 
 
 CPU_ACC = Backend("CpuAcc", "neon/NeonBackend.hpp", "armnn::NeonBackend", needs_neon=True)
 CPU_REF = Backend("CpuRef", "reference/RefBackend.hpp", "armnn::RefBackend")
 BUILT_IN = (CPU_ACC, CPU_REF)
+
+
+def cpu_backend_ids(backends: Sequence[Backend]) -> list[str]:
+    """Those that can be tried under QEMU. Any other may need its hardware."""
+    return [each.id for each in backends if each.id in (CPU_ACC.id, CPU_REF.id)]
 
 
 def choose_backends(

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -14,6 +14,13 @@ class Settings(BaseModel):
 
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
+
+# In TOML's words, not Python's.
+_PLAINER = {
+    "tuple_type": "Input should be a list in [brackets]",
+    "dict_type": "Input should be a [table]",
+    "model_type": "Input should be a [table]",
+}
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -35,10 +42,23 @@ def validate(kind: type[SettingsT], values: dict[str, Any], path: Path) -> Setti
     except ValidationError as error:
         # A mistyped key is also a missing one; the typo is the cause.
         problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        key = ".".join(map(str, problem["loc"]))
+        key = ".".join(str(part) for part in problem["loc"] if part != "[key]")
         if problem["type"] == "extra_forbidden":
-            raise InputError(
-                f"{path}: unknown key {key}", suggest(key, kind.model_fields)
-            ) from error
-        reason = problem["msg"].removeprefix("Value error, ")
+            hint = _hint_for_unknown(kind, [str(part) for part in problem["loc"]])
+            raise InputError(f"{path}: unknown key {key}", hint) from error
+        reason = _PLAINER.get(problem["type"], problem["msg"]).removeprefix("Value error, ")
         raise InputError(f"{path}: {key}: {reason}" if key else f"{path}: {reason}") from error
+
+
+def _hint_for_unknown(kind: type[Settings], location: list[str]) -> str:
+    table, name = location[0], location[-1]
+    if len(location) == 1:
+        return suggest(name, _keys(kind))
+    if name in _keys(kind):
+        return f"Move {name} above the first [table] line: all below that belongs to the table."
+    annotation = kind.model_fields[table].annotation
+    return suggest(name, _keys((annotation, *get_args(annotation))[-1]))
+
+
+def _keys(kind: Any) -> list[str]:
+    return [field.alias or name for name, field in getattr(kind, "model_fields", {}).items()]

@@ -25,6 +25,8 @@ class Linker:
     choices: LinkChoices
     archives: dict[str, str]
     """Each library's archive by the library's name, in link order."""
+    registrars: str | None = STUBS
+    """The archive that is linked whole."""
 
     def program(self, name: str, own: Sequence[Argument]) -> Binary:
         if self.choices.shared:
@@ -69,10 +71,11 @@ class Linker:
         on_demand = list(archives.values())
         arguments = []
         if self.choices.uses_stubs:
-            arguments += [
-                Argument(_whole(STUBS), "nothing refers to a registrar, so it must be forced in"),
-                Argument((f"-Wl,-u,{_CONFIGURE_LOGGING}",), "its object silences the log at start"),
-            ]
+            logging = (f"-Wl,-u,{_CONFIGURE_LOGGING}",)
+            if self.registrars:
+                reason = "nothing refers to a registrar, so it must be forced in"
+                arguments.append(Argument(_whole(self.registrars), reason))
+            arguments.append(Argument(logging, "its object silences the log at start"))
         # A shared Arm NN has all its objects, so there the plain link is the whole one.
         elif self.choices.mode is LinkMode.WHOLE_ARCHIVE or self.choices.shared:
             whole = [archives[name] for name in ("armnnTfLiteParser", "armnn") if name in archives]
@@ -95,5 +98,9 @@ class Linker:
     def _static_runtime(self) -> list[Argument]:
         arguments = [Argument(("-static",), "one file to deploy")]
         if self.toolchain.glibc < (2, 34):
-            arguments.append(Argument(PTHREAD_CURE, "before glibc 2.34, threads are linked weakly"))
+            arguments.append(Argument(("-ldl",), "a user's own Arm NN may load backends"))
+            # The links that exist for comparison stay as upstream makes them.
+            if self.choices.uses_stubs:
+                reason = "before glibc 2.34, threads are linked weakly"
+                arguments.append(Argument(PTHREAD_CURE, reason))
         return arguments

@@ -9,6 +9,7 @@ from pathlib import Path
 from armnn_deploy.base.logged import compiler_launcher
 from armnn_deploy.base.templates import render
 from armnn_deploy.config.application import Application
+from armnn_deploy.config.backends import BUILT_IN, Backend
 from armnn_deploy.config.libraries import Libraries
 from armnn_deploy.config.toolchain import Toolchain
 from armnn_deploy.link.arguments import KERNELS, STUBS, Linker
@@ -17,6 +18,7 @@ from armnn_deploy.link.plan import Archive, Argument, Compilation, LinkPlan
 from armnn_deploy.link.sources import Compiler
 
 _MODEL_TABLE = "generated/models.cpp"
+_APPLICATION = "lib/libapplication.a"
 
 
 @dataclass(frozen=True)
@@ -25,17 +27,20 @@ class Planner:
     libraries: Libraries
     choices: LinkChoices
     applications: Sequence[Application]
+    """The program, and after it the runner that is run in its place, if it is not that itself."""
     model_table: str
+    own_registrars: str | None = None
+    """With a user's own Arm NN: an archive of its registrars, which takes the place of stubs."""
 
     def plan(self) -> LinkPlan:
         stubs = {
-            f"generated/register_{backend.id}.cpp": render("registrar.cpp.j2", backend=backend)
-            for backend in self.choices.backends
-            if self.choices.uses_stubs
+            _stub(backend): render("registrar.cpp.j2", backend=backend)
+            for backend in (*self._stubbed, *self._own_backends)
         }
         archives = {
-            STUBS: [self.compiler.generated(name) for name in stubs],
+            STUBS: [self.compiler.generated(_stub(backend)) for backend in self._stubbed],
             KERNELS: self.compiler.kernels() if self._tuned else [],
+            _APPLICATION: self.compiler.application(self._program) if self._own_backends else [],
         }
         groups = [*archives.values(), *map(self._units_of, self.applications)]
         return LinkPlan(
@@ -61,36 +66,61 @@ class Planner:
 
     def own_part(self, application: Application) -> Argument:
         words = (*_objects(self._units_of(application)), *application.link_arguments)
+        if self._own_backends and application != self._program:
+            # The backends' code is somewhere in the program, perhaps beside a second main().
+            borrowed = ("-Wl,--allow-multiple-definition", _APPLICATION)
+            words += (*borrowed, *self._program.link_arguments)
         return Argument(words, "the application")
 
     @cached_property
     def compiler(self) -> Compiler:
         packages = self.libraries.packages
-        return Compiler(
-            self.toolchain,
-            tuple(package.folder / name for package in packages for name in package.include_dirs),
-            {package.folder: package.name for package in packages},
-        )
+        headers = tuple(each.folder / name for each in packages for name in each.include_dirs)
+        aliases = {package.folder: package.name for package in packages}
+        return Compiler(self.toolchain, headers, aliases, headers if self.own_registrars else ())
 
     @cached_property
     def linker(self) -> Linker:
         paths = [
             *(
-                f"{package.name}/{name}"
+                str(Path(package.name, name))
                 for package in self.libraries.packages
                 for name in package.archives
             ),
             *([KERNELS] if self._tuned else []),
         ]
         archives = {Path(path).stem.removeprefix("lib"): path for path in paths}
-        return Linker(self.toolchain, self.choices, archives)
+        registrars = self.own_registrars or (STUBS if self._stubbed else None)
+        return Linker(self.toolchain, self.choices, archives, registrars)
+
+    @property
+    def _program(self) -> Application:
+        return self.applications[0]
 
     @property
     def _tuned(self) -> bool:
         return self.choices.uses_tuned_kernels(self.toolchain.board)
 
+    @property
+    def _stubbed(self) -> list[Backend]:
+        return [it for it in self.choices.backends if it in BUILT_IN and self.choices.uses_stubs]
+
+    @property
+    def _own_backends(self) -> list[Backend]:
+        return [backend for backend in self.choices.backends if backend.is_users_own]
+
     def _units_of(self, application: Application) -> list[Compilation]:
-        return [*self.compiler.application(application), self.compiler.generated(_MODEL_TABLE)]
+        # The stub of a user's backend belongs to the program, also where Arm NN is shared.
+        stubs = [
+            self.compiler.part_of(self._program, Path(name), f"obj/{name}.o")
+            for name in map(_stub, self._own_backends)
+        ]
+        table = self.compiler.generated(_MODEL_TABLE)
+        return [*self.compiler.application(application), table, *stubs]
+
+
+def _stub(backend: Backend) -> str:
+    return f"generated/register_{backend.id}.cpp"
 
 
 def _objects(units: Sequence[Compilation]) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """How each kind of source is compiled: applications, generated files and the tuned kernels."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +13,11 @@ from armnn_deploy.link.plan import Compilation, object_for
 HELPER_HEADERS = DATA / "runner" / "include"
 _KERNELS = DATA / "kernels"
 
-_COMMON = ("-std=c++17", "-g1", "-ffunction-sections", "-fdata-sections", "-Wno-psabi")
+_COMMON = ("-g1", "-ffunction-sections", "-fdata-sections", "-Wno-psabi")
 # What is linked beside Arm NN is compiled as Arm NN was.
 _AS_LIBRARY = ("-fPIC", "-DNDEBUG", "-Wall", "-Wextra")
+_C_STANDARD = re.compile(r"-std=(c|gnu)\d")
+_CXX_STANDARD = re.compile(r"-std=(c|gnu)\+\+")
 
 
 @dataclass(frozen=True)
@@ -24,18 +27,20 @@ class Compiler:
     """Those of Arm NN and its dependencies."""
     aliases: dict[Path, str]
     """What to call each of this machine's folders in messages and debug information."""
+    watched: tuple[Path, ...] = ()
+    """Those of `include_dirs` that can change: the headers of a user's own Arm NN."""
 
     def application(self, application: Application) -> list[Compilation]:
-        flags = (f"-ffile-prefix-map={application.root}={application.name}", *application.flags)
         return [
-            self._unit(
-                source,
-                object_for(source, application.root, application.name),
-                flags,
-                (*application.include_dirs, HELPER_HEADERS),
+            self.part_of(
+                application, source, object_for(source, application.root, application.name)
             )
             for source in application.sources
         ]
+
+    def part_of(self, application: Application, source: Path, target: str) -> Compilation:
+        flags = (f"-ffile-prefix-map={application.root}={application.name}", *application.flags)
+        return self._unit(source, target, flags, (*application.include_dirs, HELPER_HEADERS))
 
     def generated(self, name: str, include_dirs: Iterable[Path] = ()) -> Compilation:
         flags = ("-Os", *_AS_LIBRARY)
@@ -53,6 +58,10 @@ class Compiler:
     ) -> Compilation:
         # Of two prefixes that match a path, GCC takes the later one.
         aliases = sorted({DATA: "armnn-deploy", **self.aliases}.items())
+        if source.suffix == ".c":
+            flags = ("-xc", *(flag for flag in flags if not _CXX_STANDARD.match(flag)))
+        else:
+            flags = ("-std=c++17", *(flag for flag in flags if not _C_STANDARD.match(flag)))
         return Compilation(
             str(source),
             target,
@@ -63,5 +72,5 @@ class Compiler:
                 *(f"-ffile-prefix-map={folder}={alias}" for folder, alias in aliases),
                 *(f"-isystem{folder}" for folder in self.include_dirs),
             ),
-            include_dirs=tuple(map(str, include_dirs)),
+            include_dirs=tuple(map(str, (*include_dirs, *self.watched))),
         )

@@ -1,5 +1,7 @@
 """`build`: answer from the last result where nothing has changed, or else make the program."""
 
+from pathlib import Path
+
 from armnn_deploy.base.errors import DeployError
 from armnn_deploy.base.files import sha256_of_tree
 from armnn_deploy.base.locations import TOOL_FILES
@@ -12,15 +14,16 @@ from armnn_deploy.pipeline.request import BuildRequest, BuildResult
 
 
 def build(request: BuildRequest) -> BuildResult:
-    out = OutputFolder(request.out, request.application.name)
+    out = OutputFolder(request.out, request.name, request.board.name)
     with working_for(request.out) as work:
         try:
-            require_tools(tools_for(request.board), install=request.install_tools)
+            require_tools(tools_for(request.board), install=request.libraries.install_tools)
             toolchain = probe_toolchain(request.board)
         except DeployError:
             out.withdraw()
             raise
-        stamp = Stamp(work / "stamp.json", repr([request, toolchain, sha256_of_tree(*TOOL_FILES)]))
+        question = [request, Path.cwd(), toolchain, sha256_of_tree(*TOOL_FILES)]
+        stamp = Stamp(work / "stamp.json", repr(question))
         if remembered := stamp.recall():
             return BuildResult.model_validate({**remembered, "up_to_date": True})
 

@@ -1,10 +1,14 @@
 """The steps from a request to a proven program."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from armnn_deploy.base.findings import has_errors
+from armnn_deploy.audit.result import AuditResult
+from armnn_deploy.base.findings import Finding, Severity, has_errors
 from armnn_deploy.config.application import bundled_runner
+from armnn_deploy.config.backends import cpu_backend_ids
 from armnn_deploy.config.toolchain import Toolchain
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.link.choices import SHARED_LIBRARIES
@@ -13,45 +17,40 @@ from armnn_deploy.model.result import CheckResult
 from armnn_deploy.packages.notices import render_notices
 from armnn_deploy.pipeline.audit import audit_file
 from armnn_deploy.pipeline.outputs import OutputFolder
-from armnn_deploy.pipeline.preparation import prepare
+from armnn_deploy.pipeline.preparation import Preparation, prepare
 from armnn_deploy.pipeline.proof import Proof
 from armnn_deploy.pipeline.pruning import savings
+from armnn_deploy.pipeline.release import release_tarball
 from armnn_deploy.pipeline.request import BuildRequest, BuildResult
 from armnn_deploy.report.audit import render_audit
+
+_WARNINGS_SHOWN = 10
 
 
 def make(
     request: BuildRequest, toolchain: Toolchain, work: Path, out: OutputFolder
 ) -> tuple[BuildResult, list[Path]]:
     """Returns the result, and every file that was read or written for it."""
-    name = request.application.name
+    name = request.name
     prepared = prepare(request, toolchain, work)
     choices, pruning = prepared.choices, prepared.pruning
     inputs = execute(prepared.plan, work, f"Compiling and linking {name}")
 
-    wanted = [backend.id for backend in choices.backends]
-    root = toolchain.runtime_root if choices.shared else None
-    audit = audit_file(
-        work / name, board=request.board, require=wanted, static=not choices.shared, sysroot=root
-    )
-    proof = Proof(work / bundled_runner().name, Qemu(request.board, root))
-    proof.lists_backends(wanted)
-    if not pruning:
-        proof.passes_self_test(wanted)
-    for baseline in prepared.baselines:
-        proof.repeats(baseline, wanted)
-    findings = (*audit.findings, *prepared.findings, *proof.findings)
+    audit, proof = examine(request, toolchain, prepared, work)
+    findings = (*audit.findings, *prepared.findings, *_warnings(work), *proof.findings)
 
     saved = savings(pruning, work, name) if pruning else {}
     kept = pruning.needs.summary() if pruning else []
     shared = list(SHARED_LIBRARIES) if choices.shared else []
-    fixed = {} if request.models.embed else _model_files(prepared.checks, request)
-    files: dict[str, str | bytes] = {
+    fixed = {} if request.models.embed else fixed_models(prepared.checks, request)
+    reports = {
         "audit.json": render_audit(audit, "json"),
         "audit.html": render_audit(audit, "html", savings=list(saved.items()), kept=kept),
         "NOTICES.txt": render_notices(prepared.libraries, toolchain, static=not choices.shared),
-        **fixed,
     }
+    files: dict[str, str | bytes] = {**reports, **fixed}
+    if request.package and not has_errors(findings):
+        files[out.tarball.name] = release_tarball(request, toolchain, prepared, work, reports)
     # The links that exist for comparison are asked for in order to be seen failing.
     written = out.publish(work, shared, files, failed=has_errors(findings) and choices.uses_stubs)
     result = BuildResult(
@@ -66,11 +65,47 @@ def make(
         emulator=proof.device.description,
         proofs=tuple(proof.held),
         findings=findings,
+        package=out.tarball if out.tarball.name in files else None,
     )
     return result, [*inputs, *request.models.files, *written]
 
 
-def _model_files(checks: Sequence[CheckResult], request: BuildRequest) -> dict[str, bytes]:
+def examine(
+    request: BuildRequest, toolchain: Toolchain, prepared: Preparation, work: Path
+) -> tuple[AuditResult, Proof]:
+    """Audit the program that was linked in `work`, and run the runner there."""
+    choices = prepared.choices
+    wanted = [backend.id for backend in choices.backends]
+    root = toolchain.runtime_root if choices.shared else None
+    audit = audit_file(
+        work / request.name,
+        board=request.board,
+        require=wanted,
+        static=not choices.shared,
+        sysroot=root,
+        max_size=request.max_size,
+    )
+    proof = Proof(work / bundled_runner().name, Qemu(request.board, root))
+    proof.lists_backends(wanted)
+    on_cpu = cpu_backend_ids(choices.backends)
+    if on_cpu and not prepared.pruning:
+        proof.passes_self_test(on_cpu)
+    for baseline in prepared.baselines:
+        proof.repeats(baseline, on_cpu)
+    # The reports travel with the program, and must not depend on where it was built.
+    return replace(audit, file=request.name), proof
+
+
+def _warnings(work: Path) -> list[Finding]:
+    log = work / "build.log"
+    lines = dict.fromkeys(re.findall(r"^\S.*:\d+: warning: .*", log.read_text("utf-8"), re.M))
+    if not lines:
+        return []
+    message = "\n".join(list(lines)[:_WARNINGS_SHOWN])
+    return [Finding("compiler-warning", Severity.WARNING, message, f"All the output is in {log}")]
+
+
+def fixed_models(checks: Sequence[CheckResult], request: BuildRequest) -> dict[str, bytes]:
     """A model whose open dimensions were fixed is a new file, which must go with the program."""
     originals = {path.read_bytes() for path in request.models.files}
     changed = [check for check in checks if check.model not in originals]

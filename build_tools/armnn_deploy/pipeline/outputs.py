@@ -14,14 +14,20 @@ _REPORTS = ("audit.json", "audit.html", "NOTICES.txt")
 class OutputFolder:
     path: Path
     name: str
+    board: str
+
+    @property
+    def tarball(self) -> Path:
+        return self.path / f"{self.name}-{self.board}.tar.gz"
 
     def withdraw(self) -> None:
-        """Take back the last result. Its executable stays as NAME.previous until there is a new one."""
+        """Take back the last result. Its executable is NAME.previous until there is a new one."""
         if (self.path / self.name).is_file():
             (self.path / self.name).replace(self._previous)
         for name in (*_with_companions(self.name, *SHARED_LIBRARIES), *_REPORTS):
             (self.path / name).unlink(missing_ok=True)
         (self.path / f"{self.name}.failed").unlink(missing_ok=True)
+        self.tarball.unlink(missing_ok=True)
 
     def publish(
         self, work: Path, libraries: list[str], files: Mapping[str, str | bytes], *, failed: bool

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import write_atomically
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.config.application import bundled_runner
+from armnn_deploy.config.backends import cpu_backend_ids
 from armnn_deploy.config.libraries import Libraries
 from armnn_deploy.config.toolchain import Toolchain
 from armnn_deploy.device.qemu import Qemu
@@ -28,6 +30,7 @@ from armnn_deploy.pipeline.models import (
     require_passed,
     take_baseline,
 )
+from armnn_deploy.pipeline.own_armnn import own_planner, own_runner, probe_findings
 from armnn_deploy.pipeline.pruning import choose_cuts, known_operators
 from armnn_deploy.pipeline.request import BuildRequest
 from armnn_deploy.pipeline.runner import full_runner
@@ -44,30 +47,35 @@ class Preparation:
     findings: Sequence[Finding] = ()
 
 
-def prepare(request: BuildRequest, toolchain: Toolchain, work: Path) -> Preparation:
-    models, choices = request.models, request.choices
+def prepare(
+    request: BuildRequest, toolchain: Toolchain, work: Path, *, for_any_program: bool = False
+) -> Preparation:
+    """`for_any_program` is for an SDK, where the runner is linked only as a trial."""
+    models = request.models
     further_operators = known_operators(models.keep_operators)
     candidates = read_models(models)
     for candidate in candidates:
         if candidate.verdict and not models.allow_failing:
             require_passed(refused(candidate))
 
-    libraries = LibraryCache().provide(toolchain, request.source_folders)
-    # Another application's options are unknown, so a runner that is linked alike is run for it.
-    applications = list(dict.fromkeys([request.application, bundled_runner()]))
-    planner = Planner(toolchain, libraries, choices, applications, render_model_table())
+    planner = _planner(request, toolchain, work)
+    libraries, choices = planner.libraries, planner.choices
+    findings = probe_findings(planner.applications[0])
     if not candidates:
-        return Preparation(libraries, choices, planner.plan())
+        return Preparation(libraries, choices, planner.plan(), findings=findings)
 
     tuned = choices.uses_tuned_kernels(request.board)
-    runner = full_runner(request.board, stock_kernels=not tuned)
-    checks = [_check(candidate, runner, request) for candidate in candidates]
+    if planner.own_registrars:
+        runner = own_runner(planner, work)
+    else:
+        runner = full_runner(request.board, stock_kernels=not tuned)
+    checks = [_check(candidate, runner, request, choices) for candidate in candidates]
     baselines = [take_baseline(check, runner, request.board) for check in checks if check.needs]
     baselines = [baseline for baseline in baselines if baseline.works]
     planner = replace(planner, model_table=_model_table(checks, work, embed=models.embed))
-    findings = [finding for check in checks for finding in model_findings(check)]
+    findings += [finding for check in checks for finding in model_findings(check)]
 
-    obstacle = _obstacle_to_pruning(choices, all_run=len(baselines) == len(checks))
+    obstacle = _obstacle_to_pruning(planner, all_run=len(baselines) == len(checks))
     if obstacle or not models.prune:
         findings += [Finding("not-pruned", Severity.NOTE, obstacle, "")] if models.prune else []
         return Preparation(libraries, choices, planner.plan(), checks, baselines, None, findings)
@@ -83,15 +91,29 @@ def prepare(request: BuildRequest, toolchain: Toolchain, work: Path) -> Preparat
         full_runner=runner,
         tuned=tuned,
         # What another application calls in them is not known before it is linked.
-        runtime_of=toolchain if len(applications) == 1 else None,
+        runtime_of=None if request.application or for_any_program else toolchain,
     )
     plan = pruned_plan(replace(planner, choices=choices), pruning)
     return Preparation(libraries, choices, plan, checks, baselines, pruning, findings)
 
 
-def _check(candidate: Candidate, runner: Path, request: BuildRequest) -> CheckResult:
-    backends = [backend.id for backend in request.choices.backends]
-    board = request.board
+def _planner(request: BuildRequest, toolchain: Toolchain, work: Path) -> Planner:
+    if request.libraries.armnn_roots:
+        return own_planner(request, toolchain, work)
+    libraries = LibraryCache().provide(toolchain, request.libraries.source_folders)
+    # Another application's options are unknown, so a runner that is linked alike is run for it.
+    applications = [*filter(None, [request.application]), bundled_runner()]
+    return Planner(toolchain, libraries, request.choices, applications, render_model_table())
+
+
+def _check(
+    candidate: Candidate, runner: Path, request: BuildRequest, choices: LinkChoices
+) -> CheckResult:
+    board, backends = request.board, cpu_backend_ids(choices.backends)
+    if not backends:
+        raise InputError(
+            "models are checked under QEMU, on CpuAcc or CpuRef", "Add one of them to the backends."
+        )
     check = remembered_check(
         candidate, runner=runner, device=Qemu(board), board=board, backends=backends
     )
@@ -110,7 +132,12 @@ def _model_table(checks: Sequence[CheckResult], work: Path, *, embed: bool) -> s
     return render_model_table(entries)
 
 
-def _obstacle_to_pruning(choices: LinkChoices, *, all_run: bool) -> str:
+def _obstacle_to_pruning(planner: Planner, *, all_run: bool) -> str:
+    choices = planner.choices
+    if planner.own_registrars:
+        return "Pruning knows only the Arm NN that it builds, so one of your own is not pruned."
+    if any(backend.is_users_own for backend in choices.backends):
+        return "What a backend of your own needs from Arm NN is unknown, so nothing is pruned."
     if choices.shared:
         return "Shared libraries serve any program, so they are not pruned."
     if not choices.uses_stubs:

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from armnn_deploy.base.findings import Finding, has_errors
 from armnn_deploy.config.application import Application, bundled_runner
 from armnn_deploy.config.board import Board
+from armnn_deploy.config.project import Project
 from armnn_deploy.link.choices import LinkChoices
 
 
@@ -22,15 +23,31 @@ class ModelChoices:
 
 
 @dataclass(frozen=True)
+class LibraryChoices:
+    """Where Arm NN and the tools come from."""
+
+    source_folders: tuple[Path, ...] = ()
+    install_tools: bool = False
+    armnn_roots: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
 class BuildRequest:
     board: Board
     out: Path
     choices: LinkChoices = field(default_factory=LinkChoices)
     backends_named: bool = False
     models: ModelChoices = field(default_factory=ModelChoices)
-    application: Application = field(default_factory=bundled_runner)
-    source_folders: tuple[Path, ...] = ()
-    install_tools: bool = False
+    libraries: LibraryChoices = field(default_factory=LibraryChoices)
+    project: Project | None = None
+    application: Application | None = None
+    """The project's, for this board. Without one, the bundled runner is the program."""
+    max_size: int | None = None
+    package: bool = False
+
+    @property
+    def name(self) -> str:
+        return (self.application or bundled_runner()).name
 
 
 class BuildResult(BaseModel, frozen=True):
@@ -49,6 +66,7 @@ class BuildResult(BaseModel, frozen=True):
     proofs: tuple[str, ...]
     """What was run, and held."""
     findings: tuple[Finding, ...]
+    package: Path | None = None
     up_to_date: bool = False
 
     @property

@@ -22,6 +22,7 @@ def build_summary(result: BuildResult) -> str:
         "kept": list(result.kept),
         "saved": [f"{size:>9,} bytes  {step}" for step, size in result.savings.items() if size],
         "ran": [f"under {result.emulator}:", *result.proofs] if result.proofs else [],
+        "package": [str(result.package)] if result.package else [],
     }
     verdict = "Up to date" if result.up_to_date else "Built" if result.ok else "FAILED"
     colour = "green" if result.ok else "red"
