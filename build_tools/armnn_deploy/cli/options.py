@@ -5,8 +5,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from click.shell_completion import CompletionItem
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def complete_board(
+    _ctx: click.Context, _param: click.Parameter, start: str
+) -> list[CompletionItem]:
+    from armnn_deploy.config.board import shipped_boards
+
+    names = [CompletionItem(name) for name in shipped_boards() if name.startswith(start)]
+    return names or [CompletionItem(start, type="file")]
 
 
 def target_option(*, required: bool = True) -> Callable[[_Command], _Command]:
@@ -17,18 +27,13 @@ def target_option(*, required: bool = True) -> Callable[[_Command], _Command]:
 
         return None if target is None else load_board(target)
 
-    def complete(_ctx: click.Context, _param: click.Parameter, start: str) -> list[str]:
-        from armnn_deploy.config.board import shipped_boards
-
-        return [name for name in shipped_boards() if name.startswith(start)]
-
     return click.option(
         "--target",
         "board",
         metavar="BOARD",
         required=required,
         callback=load,
-        shell_complete=complete,
+        shell_complete=complete_board,
         help="A shipped board's name, or the path of a board file.",
     )
 

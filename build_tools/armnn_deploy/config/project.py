@@ -42,6 +42,12 @@ def _free_name(name: str) -> str:
     return name
 
 
+def usable_name(wish: str) -> str:
+    """The nearest name that a project can have."""
+    name = "-".join(re.findall(r"\w+", wish, re.ASCII))[:60]
+    return f"{name}-app" if _TAKEN_NAMES.fullmatch(name) else name or "app"
+
+
 def _without_relative_paths(flags: tuple[str, ...]) -> tuple[str, ...]:
     """The compiler runs in another folder, where such a path would quietly find nothing."""
     for flag, following in zip(flags, (*flags[1:], ""), strict=False):
@@ -135,7 +141,7 @@ class Project:
             self.root,
             sources,
             tuple(self._folder("include_dirs", entry, board) for entry in settings.include_dirs),
-            settings.flags,
+            ("-O2", *settings.flags),
             link_arguments=(*libraries, *settings.link_flags),
         )
 

@@ -1,0 +1,47 @@
+import shlex
+from pathlib import Path
+
+import click
+
+from armnn_deploy.cli.options import complete_board
+
+
+@click.command("init")
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--target",
+    metavar="BOARD",
+    default="armv7-wandboard",
+    show_default=True,
+    shell_complete=complete_board,
+    help="The project's first board: a shipped board's name, or the path of a board file.",
+)
+@click.option(
+    "--git-url",
+    metavar="URL[@COMMIT]",
+    help="Where the workflow installs this tool from. Default: where this copy came from.",
+)
+def command(folder: Path, target: str, git_url: str | None) -> None:
+    """Start a project of your own.
+
+    Writes armnn-deploy.toml, a C++ source and a GitHub Actions workflow, and overwrites nothing.
+
+    \b
+    Example:
+      armnn-deploy init doorbell && cd doorbell && armnn-deploy build
+    """
+    from armnn_deploy.config.board import load_board
+    from armnn_deploy.pipeline.init import WORKFLOW, init, own_git_url, pip_url
+
+    load_board(target)
+    url = pip_url(git_url) if git_url else own_git_url()
+    if git_url and not url:
+        raise click.BadParameter("it is not an https or ssh URL of git", param_hint="--git-url")
+    for path in init(folder, target, url):
+        click.echo(f"Wrote {path}")
+    if not url:
+        click.echo(
+            f"This tool's git URL is not known: for {WORKFLOW}, put it in the repository "
+            "variable ARMNN_DEPLOY_GIT_URL."
+        )
+    click.echo(f"Next: cd {shlex.quote(str(folder))} && armnn-deploy build")
