@@ -16,7 +16,7 @@ from armnn_deploy.model.runner import Run, Runner
 from armnn_deploy.pipeline.check import read_for_check, shapes_by_model
 from armnn_deploy.pipeline.request import ModelChoices
 
-_TRACE_KERNELS = ("-E", "ARMNN_DEPLOY_TRACE_KERNELS=1")
+TRACE_KERNELS = ("-E", "ARMNN_DEPLOY_TRACE_KERNELS=1")
 _TRACE_LINE = re.compile(r"^armnn-deploy kernel: (\w+) (\w+)$", re.MULTILINE)
 
 
@@ -68,29 +68,32 @@ class Baseline:
         return {layer.backend for layer in self.runs[1].layers}
 
     def needs(self, *, tuned: bool) -> Needs:
-        run = self.runs[1]
         assert self.check.needs
-        layers = run.parsed_layers | {layer.type for layer in run.layers}
-        trace = _TRACE_LINE.findall(run.log)
-        if tuned:
-            acl_layers = frozenset(layer for layer, kernel in trace if kernel == "stock")
-        else:
-            acl_layers = (
-                layers | {"Constant", "Reshape"} if CPU_ACC.id in self.backends else frozenset()
-            )
-        in_acl = [it for it in run.layers if it.backend == CPU_ACC.id and it.type in acl_layers]
-        return Needs(
-            operators=self.check.needs.operators,
-            layers=layers,
-            ref_layers=frozenset(it.type for it in run.layers if it.backend == CPU_REF.id),
-            acl_layers=acl_layers,
-            acl_types=frozenset(kind for it in in_acl for kind in (*it.inputs, *it.outputs)),
-            tuned_kernels=frozenset(kernel for _, kernel in trace if kernel.startswith("Make")),
-        )
+        return needs_of(self.check.needs.operators, self.runs[1], tuned=tuned)
+
+
+def needs_of(operators: frozenset[str], run: Run, *, tuned: bool) -> Needs:
+    """Only what was decided while the network was prepared counts, never what an input did."""
+    layers = run.parsed_layers | {layer.type for layer in run.layers}
+    on_acc = [layer for layer in run.layers if layer.backend == CPU_ACC.id]
+    trace = _TRACE_LINE.findall(run.log)
+    if tuned:
+        acl_layers = frozenset(layer for layer, kernel in trace if kernel == "stock")
+    else:
+        acl_layers = layers | {"Constant", "Reshape"}
+    in_acl = [layer for layer in on_acc if layer.type in acl_layers]
+    return Needs(
+        operators=operators,
+        layers=layers,
+        ref_layers=frozenset(layer.type for layer in run.layers if layer.backend == CPU_REF.id),
+        acl_layers=acl_layers,
+        acl_types=frozenset(kind for layer in in_acl for kind in (*layer.inputs, *layer.outputs)),
+        tuned_kernels=frozenset(kernel for _, kernel in trace if kernel.startswith("Make")),
+    )
 
 
 def take_baseline(check: CheckResult, runner: Path, board: Board) -> Baseline:
-    device = Qemu(board, options=_TRACE_KERNELS)
+    device = Qemu(board, options=TRACE_KERNELS)
     return Baseline(
         check,
         {

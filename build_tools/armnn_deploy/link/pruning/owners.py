@@ -5,6 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from armnn_deploy.elf.names import demangle
+
 
 class Role(Enum):
     LAYER = auto()
@@ -100,3 +102,19 @@ def owner_of(function: str, layers: Collection[str]) -> Owner | None:
 def handler_key(name: str) -> str:
     """The same for a TFLite operator and for the parser's function that handles it."""
     return _HANDLERS.get(name, name).replace("_", "").casefold()
+
+
+def qualified_name(symbol: str) -> str:
+    """`ns::Class<T>::f`, without result type and parameters; empty for what is never cut."""
+    text = demangle(symbol).replace("operator()", "operator__")
+    # A lambda goes with its function. A destructor must not throw, and goes with its constructor.
+    if symbol.startswith("_ZZ") or "::~" in text:
+        return ""
+    depth, start = 0, 0
+    for bracket in re.finditer(r"[<>( ]", text):
+        depth += {"<": 1, ">": -1}.get(bracket[0], 0)
+        if depth == 0 and bracket[0] == " ":
+            start = bracket.end()
+        elif depth == 0 and bracket[0] == "(":
+            return text[start : bracket.start()].replace("operator__", "operator()")
+    return text

@@ -51,7 +51,9 @@ def pruned_plan(planner: Planner, pruning: Pruning) -> LinkPlan:
     def program(application: Application) -> Binary:
         own = [planner.own_part(application), standing_in(len(pruning.steps))]
         if runtime_copies:
-            own.append(Argument(("-Lweakened",), "where the compiler is to find libstdc++ and libc"))
+            own.append(
+                Argument(("-Lweakened",), "where the compiler is to find libstdc++ and libc")
+            )
         return replace(pruned.program(application.name, own), also_reads=runtime_copies)
 
     def trial(steps: int) -> Binary:

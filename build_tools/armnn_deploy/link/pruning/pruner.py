@@ -2,17 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from armnn_deploy.elf.names import demangle
 from armnn_deploy.link.pruning.graph import LinkGraph
 from armnn_deploy.link.pruning.needs import Needs
-from armnn_deploy.link.pruning.owners import HANDLER, handler_key
-from armnn_deploy.link.pruning.rules import Rules
-from armnn_deploy.link.pruning.runtime import unused_by_runner
+from armnn_deploy.link.pruning.owners import HANDLER, handler_key, qualified_name
+from armnn_deploy.link.pruning.rules import Rule, Rules
 
 ACL = "arm_compute-static"
 RUNTIME_LIBRARIES = ("stdc++", "c")
@@ -62,19 +60,11 @@ class Pruner:
         )
         return Needs(frozenset([operator]), layers, layers, layers, _ALL_TYPES, kernels)
 
+    def rules(self, needs: Needs) -> Rules:
+        return Rules(needs, self._all_operators, self._all_layers)
+
     def prune(self, needs: Needs) -> Pruning:
-        all_layers = {
-            match[1] for name in self._names.values() if (match := _LAYER_CLASS.match(name))
-        }
-        rules = Rules(needs, self._all_operators, all_layers)
-        steps = (
-            self._step("parser handlers", rules.parser_handler),
-            self._step("layers", rules.layer),
-            self._step("workloads and support checks", rules.workload),
-            self._step("kernels for other types and layouts", rules.kernel),
-            self._step("profiling client", rules.profiling),
-            self._step("libstdc++ and libc", unused_by_runner),
-        )
+        steps = tuple(self._step(name, rule) for name, rule in self.rules(needs).in_order().items())
         cut = {symbol for step in steps for symbols in step.cuts.values() for symbol in symbols}
         replaced = defaultdict(list)
         for symbol in sorted(cut):
@@ -87,7 +77,7 @@ class Pruner:
             self._idle_members(cut),
         )
 
-    def _step(self, name: str, rule: Callable[[str], str | None]) -> Step:
+    def _step(self, name: str, rule: Rule) -> Step:
         cuts = defaultdict(list)
         for symbol, function in self._names.items():
             if lacking := rule(function):
@@ -104,26 +94,13 @@ class Pruner:
         return {symbol for symbol, name in self._names.items() if pattern.match(name)}
 
     @cached_property
+    def _all_layers(self) -> set[str]:
+        return {match[1] for name in self._names.values() if (match := _LAYER_CLASS.match(name))}
+
+    @cached_property
     def _names(self) -> dict[str, str]:
-        """Destructors are left out: they must not throw, and nothing is built that needs one."""
-        names = {symbol: _qualified_name(symbol) for symbol in sorted(self._functions)}
-        return {symbol: name for symbol, name in names.items() if "::~" not in name}
+        return {symbol: qualified_name(symbol) for symbol in sorted(self._functions)}
 
 
 def _library(archive: Path) -> str:
     return archive.stem.removeprefix("lib")
-
-
-def _qualified_name(symbol: str) -> str:
-    """`ns::Class<T>::f`, without result type and parameters. Local entities have no name here."""
-    if symbol.startswith("_ZZ"):
-        return ""
-    text = demangle(symbol).replace("operator()", "operator__")
-    depth, start = 0, 0
-    for bracket in re.finditer(r"[<>( ]", text):
-        depth += {"<": 1, ">": -1}.get(bracket[0], 0)
-        if depth == 0 and bracket[0] == " ":
-            start = bracket.end()
-        elif depth == 0 and bracket[0] == "(":
-            return text[start : bracket.start()].replace("operator__", "operator()")
-    return text

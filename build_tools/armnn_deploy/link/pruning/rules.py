@@ -5,12 +5,15 @@ program lacks once that function is cut, or with None where the function must st
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 from armnn_deploy.link.pruning.needs import Needs
 from armnn_deploy.link.pruning.owners import HANDLER, Owner, Role, handler_key, owner_of
+from armnn_deploy.link.pruning.runtime import unused_by_runner
+
+Rule = Callable[[str], str | None]
 
 # The optimiser makes these and may remove them again, so that neither network shows them.
 _PASSING_LAYERS = frozenset(
@@ -62,6 +65,17 @@ class Rules:
     needs: Needs
     all_operators: Collection[str]
     all_layers: Collection[str]
+
+    def in_order(self) -> dict[str, Rule]:
+        """Each rule, under the name of its step."""
+        return {
+            "parser handlers": self.parser_handler,
+            "layers": self.layer,
+            "workloads and support checks": self.workload,
+            "kernels for other types and layouts": self.kernel,
+            "profiling client": self.profiling,
+            "libstdc++ and libc": unused_by_runner,
+        }
 
     def parser_handler(self, function: str) -> str | None:
         match = HANDLER.match(function)

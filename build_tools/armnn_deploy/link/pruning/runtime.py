@@ -15,7 +15,9 @@ _UNREACHABLE = {
         r"^std::num_(get|put)<wchar_t\b.*>::do_\w+$|^__vfwprintf_internal$"
     ),
     # The runner installs a handler of its own before anything can throw.
-    "the default handler of std::terminate": re.compile(r"^__gnu_cxx::__verbose_terminate_handler$"),
+    "the default handler of std::terminate": re.compile(
+        r"^__gnu_cxx::__verbose_terminate_handler$"
+    ),
     "the loading of shared libraries": re.compile(r"^_dl_(open|close)$"),
 }
 

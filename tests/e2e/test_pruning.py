@@ -1,0 +1,164 @@
+"""`build --model`: small programs that compute what the full one does, and refuse the rest."""
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from support.agreement import assert_agrees_with_litert, run_model
+from support.models import Net
+from support.networks import random_network
+from support.tool import WANDBOARD, deploy, emulate, public_model
+
+MLPERF_TINY = [
+    "kws_int8",
+    "vww_int8",
+    "resnet8_int8",
+    "ad_int8",
+    "vww_f32",
+    "resnet8_f32",
+    "ad_f32",
+]
+
+
+def convolution(dtype="int8", then=None):
+    net = Net(dtype, seed=2)
+    x = net.conv(net.input(1, 8, 8, 3), 8, activation="RELU")
+    return net.finish(net.unary(then, x) if then else x)
+
+
+def build_for(folder, models, *arguments, expect=0):
+    for name, model in models.items():
+        (folder / f"{name}.tflite").write_bytes(model)
+        arguments += ("--model", f"{name}.tflite")
+    done = deploy(
+        "build", "--target", WANDBOARD, "--out", "out", *arguments, cwd=folder, expect=expect
+    )
+    return folder / "out" / "armnn-run", done
+
+
+@pytest.fixture(scope="module")
+def pruned(tmp_path_factory):
+    """A program for one int8 convolution, and what its build said."""
+    return build_for(tmp_path_factory.mktemp("pruned"), {"conv": convolution()})
+
+
+def test_the_summary_and_the_page_say_what_was_kept_and_saved(pruned, built):
+    program, done = pruned
+    assert program.stat().st_size < built().stat().st_size / 3
+    for report in (done.stdout, program.with_name("audit.html").read_text()):
+        assert "operators: CONV_2D" in report
+        assert "parser handlers" in report
+    assert "bit for bit" in done.stdout
+
+
+def test_a_backend_that_no_model_uses_is_left_out_unless_named(pruned, tmp_path):
+    program, done = pruned
+    assert emulate(program, "--list-backends").stdout == "CpuAcc\n"
+    assert "No model uses CpuRef" in done.stdout
+
+    program, _ = build_for(tmp_path, {"conv": convolution()}, "--backends", "CpuAcc,CpuRef")
+    assert emulate(program, "--list-backends").stdout == "CpuAcc\nCpuRef\n"
+    refusal, _ = run_model(program, convolution(), tmp_path, "--backends", "CpuRef")
+    assert refusal.returncode == 1
+    assert "on CpuRef" in refusal.stderr
+
+
+@pytest.mark.parametrize(
+    ("model", "lacking"),
+    [(convolution(then="TANH"), "the operator TANH"), (convolution("float32"), "float32")],
+    ids=["operator", "type"],
+)
+def test_a_model_that_needs_more_is_told_what_and_how(pruned, tmp_path, model, lacking):
+    refusal, _ = run_model(pruned[0], model, tmp_path)
+    assert refusal.returncode == 1
+    assert lacking in refusal.stderr
+    assert "--model" in refusal.stderr
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(seed=st.integers(0, 10_000))
+def test_any_other_model_is_refused_or_computed_right(pruned, built, tmp_path, seed):
+    model = random_network(
+        seed, depth=1, blocks=("conv", "conv", "depthwise", "padded_conv", "gate")
+    )
+    done, outputs = run_model(pruned[0], model, tmp_path)
+    if done.returncode:
+        assert (done.returncode, "was pruned" in done.stderr) == (1, True), done.stderr
+    else:
+        assert outputs == run_model(built(), model, tmp_path)[1]
+
+
+def test_several_models_give_the_union_and_further_operators_can_be_kept(tmp_path):
+    models = {"bytes": convolution(), "floats": convolution("float32", then="LOGISTIC")}
+    program, _ = build_for(tmp_path, models, "--keep-operators", "tanh")
+    for model in (*models.values(), convolution(then="TANH"), convolution("uint8", then="TANH")):
+        assert_agrees_with_litert(program, model, tmp_path)
+    assert run_model(program, convolution(then="LEAKY_RELU"), tmp_path)[0].returncode == 1
+
+
+def test_pruning_can_be_turned_off(tmp_path):
+    program, done = build_for(tmp_path, {"conv": convolution()}, "--no-prune")
+    assert "self-test passed" in done.stdout
+    assert_agrees_with_litert(program, convolution("float32", then="TANH"), tmp_path)
+
+
+def test_an_embedded_model_needs_no_file(tmp_path, pruned):
+    program, _ = build_for(tmp_path, {'it\'s "ü"': convolution()}, "--embed-model")
+    _, expected = run_model(pruned[0], convolution(), tmp_path)
+    for model_file in tmp_path.glob("*.tflite"):
+        model_file.unlink()
+    done = emulate(program, "--input", "input0.npy", "--output-dir", "embedded", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert [(tmp_path / "embedded/0.bin").read_bytes()] == expected
+
+
+def test_a_changed_model_is_built_for_again(tmp_path):
+    build_for(tmp_path, {"model": convolution()})
+    program, _ = build_for(tmp_path, {"model": convolution("uint8", then="TANH")})
+    assert_agrees_with_litert(program, convolution("uint8", then="TANH"), tmp_path)
+
+
+def test_an_unknown_operator_to_keep_is_refused(tmp_path):
+    _, done = build_for(tmp_path, {"conv": convolution()}, "--keep-operators", "CONV2D", expect=2)
+    assert "Did you mean CONV_2D?" in done.stderr
+
+
+def test_a_model_that_fails_its_check_is_shipped_only_when_told(tmp_path):
+    net = Net("float32")
+    x = net.input(1, 4)
+    models = {"cosine": net.finish(net.op("COS", [x], net.like(x)))}
+    program, done = build_for(tmp_path, models, expect=1)
+    assert "COS" in done.stderr
+    assert not program.exists()
+
+    program, done = build_for(tmp_path, models, "--allow-failing-models")
+    assert "cosine: unsupported" in done.stdout
+    assert "nothing is pruned" in done.stdout
+
+
+def assert_prunes_exactly(built, folder, seed, kernels):
+    """The build compares on its own inputs; this does so again, on others."""
+    model = random_network(seed, depth=6)
+    program, _ = build_for(folder, {"random": model}, *kernels)
+    assert program.stat().st_size < built(*kernels).stat().st_size * 0.7
+    done, outputs = run_model(program, model, folder, "--threads", "3", seed=seed)
+    assert done.returncode == 0, done.stderr
+    assert outputs == run_model(built(*kernels), model, folder, "--threads", "3", seed=seed)[1]
+
+
+KERNELS = pytest.mark.parametrize("kernels", [(), ("--stock-kernels",)], ids=["tuned", "stock"])
+
+
+@KERNELS
+@pytest.mark.parametrize(
+    "seed", [*range(3), *(pytest.param(n, marks=pytest.mark.long) for n in range(3, 9))]
+)
+def test_a_random_network_is_pruned_for_exactly(built, tmp_path, seed, kernels):
+    assert_prunes_exactly(built, tmp_path, seed + 100 * len(kernels), kernels)
+
+
+@pytest.mark.parametrize(
+    "name", [MLPERF_TINY[0], *(pytest.param(it, marks=pytest.mark.long) for it in MLPERF_TINY[1:])]
+)
+def test_an_mlperf_tiny_program_is_within_its_size(built, name):
+    assert built("--model", public_model(f"mlperf_{name}.tflite")).stat().st_size <= 1_700_000

@@ -1,0 +1,105 @@
+"""No rule may cut a function that a model executes.
+
+A pruned build for every operator would take an hour. QEMU's log of the code that it translates
+for the full runner answers the same question in a fraction of a second.
+"""
+
+import re
+from collections import defaultdict
+from functools import cache
+
+import pytest
+
+from armnn_deploy.config.board import load_board
+from armnn_deploy.config.toolchain import probe_toolchain
+from armnn_deploy.device.qemu import Qemu
+from armnn_deploy.elf.file import Elf
+from armnn_deploy.elf.tables import STT_FUNC
+from armnn_deploy.link.pruning.owners import HANDLER, handler_key, qualified_name
+from armnn_deploy.link.pruning.pruner import Pruner
+from armnn_deploy.model.runner import Runner
+from armnn_deploy.model.support import armnn_support
+from armnn_deploy.packages.cache import LibraryCache
+from armnn_deploy.pipeline.check import read_for_check
+from armnn_deploy.pipeline.models import TRACE_KERNELS, needs_of
+from armnn_deploy.pipeline.runner import full_runner
+from support.models import TYPES
+from support.networks import random_network, tangled_network
+from support.operators import FLOAT_OPERATORS, OPERATORS, operator_model
+from support.tool import WANDBOARD
+
+BOARD = load_board(WANDBOARD)
+ALL_OPERATORS = [*armnn_support().operators, *armnn_support().custom_operators]
+SET_UPS = {
+    "tuned": (True, ("CpuAcc", "CpuRef")),
+    "stock": (False, ("CpuAcc", "CpuRef")),
+    "reference": (False, ("CpuRef",)),
+}
+
+
+@cache
+def pruner():
+    return Pruner(LibraryCache().provide(probe_toolchain(BOARD)).archives, ALL_OPERATORS)
+
+
+@cache
+def runner_and_functions(tuned):
+    """The functions by address. The linker folds identical ones, so an address has several."""
+    program = full_runner(BOARD, stock_kernels=not tuned)
+    functions = defaultdict(list)
+    for symbol in Elf.open(program.with_suffix(".debug")).symbols:
+        if symbol.type == STT_FUNC:
+            functions[symbol.value & ~1].append(qualified_name(symbol.name))
+    return program, dict(functions)
+
+
+def assert_nothing_executed_is_cut(model, set_up, folder):
+    tuned, backends = SET_UPS[set_up]
+    program, functions = runner_and_functions(tuned)
+    log = folder / "translated.log"
+    device = Qemu(BOARD, options=(*TRACE_KERNELS, "-d", "in_asm", "-D", str(log)))
+    run = Runner(program, device, backends, threads=2).run(model, [])
+    if run.failure:
+        pytest.skip(f"Arm NN does not run it: {run.failure.message[:80]}")
+    starts = re.findall(r"^IN:.*\n0x(\w+):", log.read_text(), re.MULTILINE)
+    log.unlink()
+    executed = [functions[at] for at in {int(start, 16) for start in starts} if at in functions]
+    assert ["main"] in executed
+
+    (folder / "model.tflite").write_bytes(model)
+    operators = read_for_check(folder / "model.tflite", {}).graph.operators
+    needs = needs_of(frozenset(op.name for op in operators), run, tuned=tuned)
+    rules = pruner().rules(needs).in_order().values()
+    assert [names for names in executed if all(any(r(name) for r in rules) for name in names)] == []
+
+
+def cases():
+    """Every operator under every set-up, with the types in turn; in ACL, with every type."""
+    for number, name in enumerate([*OPERATORS, *FLOAT_OPERATORS]):
+        types = TYPES if name in OPERATORS else ["float32"]
+        its_turn = types[number % len(types)]
+        yield name, its_turn, "stock"
+        others = [(dtype, "stock") for dtype in types if dtype != its_turn]
+        for dtype, set_up in [(its_turn, "tuned"), (its_turn, "reference"), *others]:
+            yield pytest.param(name, dtype, set_up, marks=pytest.mark.long)
+
+
+@pytest.mark.parametrize(("name", "dtype", "set_up"), list(cases()))
+def test_one_operator(tmp_path, name, dtype, set_up):
+    assert_nothing_executed_is_cut(operator_model(name, dtype), set_up, tmp_path)
+
+
+@pytest.mark.parametrize("set_up", SET_UPS)
+@pytest.mark.parametrize("network", [random_network, tangled_network])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_random_network(tmp_path, seed, network, set_up):
+    assert_nothing_executed_is_cut(network(seed), set_up, tmp_path)
+
+
+def test_every_operator_has_a_handler_that_can_be_cut_and_layers_that_can_be_kept():
+    _, functions = runner_and_functions(False)
+    matches = (HANDLER.match(name) for names in functions.values() for name in names)
+    handlers = {handler_key(match[1]) for match in matches if match}
+    assert [name for name in ALL_OPERATORS if handler_key(name) not in handlers] == []
+    assert {"Convolution2d", "Activation"} <= pruner().needs_of_operator("CONV_2D").layers
+    assert "Softmax" not in pruner().needs_of_operator("CONV_2D").layers
