@@ -25,8 +25,9 @@ BUILT_IN = (CPU_ACC, CPU_REF)
 
 
 def cpu_backend_ids(backends: Sequence[Backend]) -> list[str]:
-    """Those that can be tried under QEMU. Any other may need its hardware."""
-    return [each.id for each in backends if each.id in (CPU_ACC.id, CPU_REF.id)]
+    """Those that can be tried under QEMU, in the order in which the runner tries them."""
+    chosen = {backend.id for backend in backends}
+    return [backend.id for backend in BUILT_IN if backend.id in chosen]
 
 
 def choose_backends(
