@@ -37,8 +37,9 @@ class Tiny(ConanFile):
             print(self.name, file=builds)
         if self.requires and (project / "hook").exists():
             self.run(shlex.join(["sh", str(project / "hook")]))
-        cxx = shlex.quote(self.conf.get("tools.build:compiler_executables")["cpp"])
-        self.run(" ".join([cxx, *self.conf.get("tools.build:cxxflags"), "-c tiny.cpp"]))
+        cxx = self.conf.get("tools.build:compiler_executables")["cpp"]
+        flags = self.conf.get("user.armnn_deploy.tools:flags")
+        self.run(shlex.join([cxx, *flags, "-c", "tiny.cpp"]))
         self.run(f"ar rc lib{{self.name}}.a tiny.o")
 
     def package(self):

@@ -67,3 +67,8 @@ def sha256_of_tree(*roots: Path) -> str:
             if path.is_file() and "__pycache__" not in path.parts:
                 digest.update(f"{path.relative_to(root.parent)}\0{sha256_of(path)}\0".encode())
     return digest.hexdigest()
+
+
+def is_inside(path: str | Path) -> bool:
+    """Whether a path stays within the folder that it starts from."""
+    return not Path(path).is_absolute() and ".." not in Path(path).parts

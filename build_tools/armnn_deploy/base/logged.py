@@ -3,8 +3,9 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import psutil
@@ -19,6 +20,7 @@ _ERROR = re.compile(r"\berror\b ?[:\d]|^CMake Error|^ERROR: |^scons: \*\*\*|unde
 _DISK_FULL = re.compile("No space left on device|Disk quota exceeded|disk is full")
 _OUT_OF_MEMORY = "Killed signal terminated program"
 _LINES_SHOWN = 4
+_LAUNCHER = "ARMNN_DEPLOY_LAUNCHER"
 
 
 def parallel_jobs() -> int:
@@ -28,7 +30,23 @@ def parallel_jobs() -> int:
 
 def compiler_launcher() -> list[str]:
     """A program that every compilation goes through, such as ccache."""
-    return shlex.split(os.environ.get("ARMNN_DEPLOY_LAUNCHER", ""))
+    hint = f"Check {_LAUNCHER}, or `launcher` in the project file."
+    try:
+        words = shlex.split(os.environ.get(_LAUNCHER, ""))
+    except ValueError as error:
+        raise InputError(f"the compiler launcher is not a command: {error}", hint) from error
+    if not words:
+        return []
+    if found := shutil.which(words[0]):
+        return [str(Path(found).absolute()), *words[1:]]
+    raise InputError(f"the compiler launcher {words[0]} is missing", hint)
+
+
+def default_to_launcher(words: Sequence[str], folder: Path) -> None:
+    """For all that this process builds. A relative path starts at `folder`."""
+    if words:
+        program = str(folder / Path(words[0]).expanduser()) if "/" in words[0] else words[0]
+        os.environ.setdefault(_LAUNCHER, shlex.join([program, *words[1:]]))
 
 
 def run_logged(

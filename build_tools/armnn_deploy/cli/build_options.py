@@ -133,6 +133,9 @@ def library_options(*further: _Decorator) -> _Decorator:
         *further,
         sources_option,
         click.option(
+            "--locked", is_flag=True, help="Fail if the project's lock file does not hold."
+        ),
+        click.option(
             "--install-tools", is_flag=True, help="Install missing system packages through apt."
         ),
     )

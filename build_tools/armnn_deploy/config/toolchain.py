@@ -8,6 +8,7 @@ from pathlib import Path
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.config.board import Board
+from armnn_deploy.config.own_sources import OwnSource, own_sources
 
 _TRIPLE_START = {"armv7": "arm", "aarch64": "aarch64"}
 
@@ -20,6 +21,7 @@ class Toolchain:
     """The first line of `--version`, which has the distributor's revision too."""
     major_version: int
     glibc: tuple[int, int]
+    own_sources: tuple[OwnSource, ...] = ()
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -46,11 +48,12 @@ class Toolchain:
 def _board_flags(board: Board) -> tuple[str, ...]:
     # -march and -mtune, not -mcpu: ACL adds a -march of its own, which would conflict.
     if board.arch == "armv7":
-        cpu = ["-march=armv7-a", "-mthumb", f"-mfpu={board.fpu}", f"-mfloat-abi={board.float_abi}"]
+        fpu = board.build_fpu or board.fpu
+        cpu = ["-march=armv7-a", "-mthumb", f"-mfpu={fpu}", f"-mfloat-abi={board.float_abi}"]
     else:
         cpu = ["-march=armv8-a"]
     sysroot = [f"--sysroot={board.sysroot}"] if board.sysroot else []
-    return (*cpu, f"-mtune={board.cpu}", *sysroot, *board.flags)
+    return (*cpu, f"-mtune={board.tune or board.cpu}", *sysroot, *board.flags)
 
 
 def probe_toolchain(board: Board) -> Toolchain:
@@ -75,4 +78,5 @@ def probe_toolchain(board: Board) -> Toolchain:
         banner=process.run([compiler, "--version"]).require().stdout.partition("\n")[0],
         major_version=int(macros["__GNUC__"]),
         glibc=(int(macros["__GLIBC__"]), int(macros["__GLIBC_MINOR__"])),
+        own_sources=own_sources(board),
     )

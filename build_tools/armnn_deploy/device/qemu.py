@@ -1,6 +1,7 @@
 """Running a program under QEMU's user-mode emulation of the board's own CPU."""
 
 import resource
+import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,7 +34,16 @@ class Qemu:
         folder: Path | None = None,
         timeout: float | None,
     ) -> process.Outcome:
-        # QEMU inherits the limit, and would otherwise write a core file for a guest that crashes.
-        _, hard_limit = resource.getrlimit(resource.RLIMIT_CORE)
-        resource.setrlimit(resource.RLIMIT_CORE, (0, hard_limit))
+        _forbid_core_files()
         return process.run(self.command(program, arguments), cwd=folder, timeout=timeout)
+
+    def run_attached(self, program: Path, arguments: Sequence[str]) -> int:
+        """On our own standard streams. Returns the status."""
+        _forbid_core_files()
+        return subprocess.call(self.command(program, arguments))
+
+
+def _forbid_core_files() -> None:
+    """QEMU inherits the limit, and would otherwise write a core file for a guest that crashes."""
+    _, hard_limit = resource.getrlimit(resource.RLIMIT_CORE)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, hard_limit))

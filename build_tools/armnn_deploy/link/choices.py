@@ -28,4 +28,5 @@ class LinkChoices:
 
     def uses_tuned_kernels(self, board: Board) -> bool:
         wanted = self.uses_stubs and CPU_ACC in self.backends and not self.stock_kernels
-        return wanted and board.arch == "armv7"
+        # They are written against the pinned Arm NN's private headers.
+        return wanted and board.arch == "armv7" and not board.armnn_source

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,13 +15,15 @@ from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import locked, sha256_of_tree, write_atomically
 from armnn_deploy.base.locations import DATA, cache_home
 from armnn_deploy.base.logged import parallel_jobs
+from armnn_deploy.base.progress import say
 from armnn_deploy.config.libraries import Libraries, Package
 from armnn_deploy.config.toolchain import Toolchain
 from armnn_deploy.packages.apt import debian_mirrors
 from armnn_deploy.packages.conan import Conan, Node
 from armnn_deploy.packages.profile import binary_identity, render_profile
-from armnn_deploy.packages.recipes import load_recipes
+from armnn_deploy.packages.recipes import Recipe, load_recipes
 from armnn_deploy.packages.sources import fetch_sources
+from armnn_deploy.packages.untried import untried_recipe
 
 _BYTES_FOR_A_BUILD = 1 << 30
 
@@ -36,33 +39,55 @@ class LibraryCache:
         return Conan(self.home / "conan")
 
     @property
+    def conanfile(self) -> Path:
+        return self.project / "conanfile.py"
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        return load_recipes(self.project / "recipes")
+
+    @property
     def sources(self) -> Path:
         return self.home / "sources"
 
     def key(self, toolchain: Toolchain) -> str:
         """Equal for two toolchains, on any machine, exactly when they share libraries."""
-        recipes = sha256_of_tree(self.project / "recipes", self.project / "conanfile.py")
-        identity = json.dumps([recipes, binary_identity(toolchain)])
+        recipes = sha256_of_tree(self.project / "recipes", self.conanfile)
+        own = [[source.recipe, source.version] for source in toolchain.own_sources]
+        identity = json.dumps([recipes, binary_identity(toolchain), *own])
         return hashlib.sha256(identity.encode()).hexdigest()[:16]
 
     def find(self, toolchain: Toolchain) -> Libraries | None:
         """What Conan answered last time, which spares starting it."""
-        try:
-            libraries = Libraries.model_validate_json(self._note(toolchain).read_bytes())
-        except (FileNotFoundError, ValidationError):
-            return None
-        here = all(package.folder.is_relative_to(self.home) for package in libraries.packages)
-        return libraries if here and all(map(Path.is_file, libraries.archives)) else None
+        return self._read(self._note(toolchain))
+
+    def built(self) -> list[Libraries]:
+        """Every set of libraries that is known to be here."""
+        return [found for note in sorted(self._notes.glob("*.json")) if (found := self._read(note))]
 
     def provide(self, toolchain: Toolchain, source_folders: Sequence[Path] = ()) -> Libraries:
+        for own in toolchain.own_sources:
+            say(
+                f"warning: {own.recipe} comes from {own.folder}. This pair of Arm NN and ACL is "
+                "untried: check every model."
+            )
         if libraries := self.find(toolchain):
             return libraries
         with self.lock():
             return self.find(toolchain) or self._build(toolchain, source_folders)
 
+    def adopt(self, toolchain: Toolchain) -> Libraries | None:
+        """Like `find`, but asks Conan too, which may have been given the packages since."""
+        if libraries := self.find(toolchain):
+            return libraries
+        with self.lock(), self.exported(toolchain):
+            if self.conan.missing_in_order(self.conanfile):
+                return None
+            return self.remember(toolchain, self.conan.installed(self.conanfile))
+
     def fetch(self, into: Path | None = None) -> list[Path]:
         """Get every source archive into the cache, and from there into another folder."""
-        sources = [recipe.source for recipe in load_recipes(self.project / "recipes")]
+        sources = [recipe.source for recipe in self.recipes]
         with self.lock():
             fetch_sources(sources, self.sources, folders=(), mirrors=debian_mirrors())
             fetch_sources(sources, into or self.sources, folders=[self.sources], mirrors=())
@@ -71,32 +96,56 @@ class LibraryCache:
     def lock(self) -> AbstractContextManager[None]:
         return locked(self.home / "lock", f"the cache in {self.home}")
 
-    def _note(self, toolchain: Toolchain) -> Path:
-        return self.home / "libraries" / f"{self.key(toolchain)}.json"
+    @contextmanager
+    def exported(self, toolchain: Toolchain) -> Iterator[dict[str, Recipe]]:
+        """Give Conan the profile and the recipes of a toolchain. The caller holds the lock."""
+        self.conan.set_up(render_profile(toolchain, parallel_jobs()))
+        recipes = {recipe.name: recipe for recipe in self.recipes}
+        with tempfile.TemporaryDirectory(prefix="armnn-deploy-") as scratch:
+            for own in toolchain.own_sources:
+                recipes[own.recipe] = untried_recipe(recipes[own.recipe], own, Path(scratch))
+            for recipe in recipes.values():
+                self.conan.export(recipe)
+            yield recipes
 
-    def _build(self, toolchain: Toolchain, source_folders: Sequence[Path]) -> Libraries:
-        conan, conanfile = self.conan, self.project / "conanfile.py"
-        recipes = {recipe.name: recipe for recipe in load_recipes(self.project / "recipes")}
-        conan.set_up(render_profile(toolchain, parallel_jobs()))
-        conan.clean()
-        for recipe in recipes.values():
-            conan.export(recipe)
-
-        missing = {ref: recipes[ref.partition("/")[0]] for ref in conan.missing_in_order(conanfile)}
-        if missing:
-            self._require_space()
-            sources = [recipe.source for recipe in missing.values()]
-            fetch_sources(sources, self.sources, folders=source_folders, mirrors=debian_mirrors())
-        for number, (reference, recipe) in enumerate(missing.items(), start=1):
-            conan.offer_source(recipe.source.sha256, self.sources / recipe.source.filename)
-            label = f"Building {recipe.name} {recipe.version} ({number} of {len(missing)})"
-            conan.build(reference, label, self.home / "logs" / f"{recipe.name}.log")
-            conan.clean()
-
-        packages = tuple(map(_package, conan.installed(conanfile)))
-        libraries = Libraries(key=self.key(toolchain), packages=packages)
+    def remember(self, toolchain: Toolchain, nodes: Sequence[Node]) -> Libraries:
+        libraries = Libraries(key=self.key(toolchain), packages=tuple(map(_package, nodes)))
         write_atomically(self._note(toolchain), libraries.model_dump_json(indent=1))
         return libraries
+
+    @property
+    def _notes(self) -> Path:
+        return self.home / "libraries"
+
+    def _note(self, toolchain: Toolchain) -> Path:
+        return self._notes / f"{self.key(toolchain)}.json"
+
+    def _read(self, note: Path) -> Libraries | None:
+        try:
+            libraries = Libraries.model_validate_json(note.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
+        here = all(package.folder.is_relative_to(self.home) for package in libraries.packages)
+        return libraries if here and all(map(Path.is_file, libraries.archives)) else None
+
+    def _build(self, toolchain: Toolchain, source_folders: Sequence[Path]) -> Libraries:
+        conan = self.conan
+        with self.exported(toolchain) as recipes:
+            references = conan.missing_in_order(self.conanfile)
+            missing = {ref: recipes[ref.partition("/")[0]] for ref in references}
+            if missing:
+                conan.clean()
+                self._require_space()
+                pinned = [recipe.source for recipe in missing.values() if not recipe.own_archive]
+                mirrors = debian_mirrors()
+                fetch_sources(pinned, self.sources, folders=source_folders, mirrors=mirrors)
+            for number, (reference, recipe) in enumerate(missing.items(), start=1):
+                archive = recipe.own_archive or self.sources / recipe.source.filename
+                conan.offer_source(recipe.source.sha256, archive)
+                label = f"Building {recipe.name} {recipe.version} ({number} of {len(missing)})"
+                conan.build(reference, label, self.home / "logs" / f"{recipe.name}.log")
+                conan.clean()
+        return self.remember(toolchain, conan.installed(self.conanfile))
 
     def _require_space(self) -> None:
         free = shutil.disk_usage(self.home).free

@@ -1,5 +1,6 @@
 """The Conan profile of a toolchain."""
 
+import re
 import shlex
 
 from armnn_deploy.base.logged import compiler_launcher
@@ -32,8 +33,8 @@ def render_profile(toolchain: Toolchain, jobs: int) -> str:
         "user.armnn_deploy:identity": binary_identity(toolchain),
         "tools.info.package_id:confs": ["user.armnn_deploy:identity"],
         "tools.build:compiler_executables": {"cpp": str(toolchain.compiler)},
-        # CMake pastes these into a shell command.
-        "tools.build:cxxflags": [shlex.quote(flag) for flag in flags],
+        "tools.build:cxxflags": [_for_cmake(flag) for flag in flags],
+        "user.armnn_deploy.tools:flags": flags,
         "user.armnn_deploy.tools:ar": [str(toolchain.binutil("ar"))],
         "user.armnn_deploy.tools:launcher": compiler_launcher(),
         "tools.build:jobs": jobs,
@@ -43,3 +44,8 @@ def render_profile(toolchain: Toolchain, jobs: int) -> str:
     }
     arch = armv7 if board.arch == "armv7" else "armv8"
     return render("conan-profile.j2", arch=arch, toolchain=toolchain, conf=conf)
+
+
+def _for_cmake(flag: str) -> str:
+    """Conan pastes it into a CMake string, and CMake that into a shell command."""
+    return re.sub(r'[\\"$]', r"\\\g<0>", shlex.quote(flag))

@@ -21,6 +21,8 @@ class Recipe:
     version: str
     folder: Path
     source: Source
+    own_archive: Path | None = None
+    """Where the source is, if it is the user's own and so not to be downloaded."""
 
 
 def load_recipes(root: Path) -> list[Recipe]:

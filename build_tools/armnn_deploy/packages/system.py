@@ -38,11 +38,15 @@ def emulator_for(board: Board) -> Tool:
     )
 
 
-def tools_for(board: Board) -> list[Tool]:
+def compiler_for(board: Board) -> Tool:
     debian_compiler = re.fullmatch(r"(\w+-linux-gnu\w*)-g\+\+(-\d+)?", board.compiler)
     package = debian_compiler and f"g++{debian_compiler[2] or ''}-{debian_compiler[1]}"
+    return Tool(board.compiler, "compiles for the board", package)
+
+
+def tools_for(board: Board) -> list[Tool]:
     return [
-        Tool(board.compiler, "compiles for the board", package),
+        compiler_for(board),
         Tool("ld.lld", "links, and folds identical functions", "lld"),
         Tool("cmake", "configures Arm NN and FlatBuffers", "cmake"),
         Tool("ninja", "builds Arm NN and FlatBuffers", "ninja-build"),

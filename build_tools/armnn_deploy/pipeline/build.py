@@ -6,19 +6,17 @@ from armnn_deploy.base.errors import DeployError
 from armnn_deploy.base.files import sha256_of_tree
 from armnn_deploy.base.locations import TOOL_FILES
 from armnn_deploy.base.stamp import Stamp
-from armnn_deploy.config.toolchain import probe_toolchain
 from armnn_deploy.link.workspace import working_for
-from armnn_deploy.packages.system import require_tools, tools_for
 from armnn_deploy.pipeline.outputs import OutputFolder
 from armnn_deploy.pipeline.request import BuildRequest, BuildResult
+from armnn_deploy.pipeline.toolchain import toolchain_to_build_with
 
 
 def build(request: BuildRequest) -> BuildResult:
     out = OutputFolder(request.out, request.name, request.board.name)
     with working_for(request.out) as work:
         try:
-            require_tools(tools_for(request.board), install=request.libraries.install_tools)
-            toolchain = probe_toolchain(request.board)
+            toolchain = toolchain_to_build_with(request)
         except DeployError:
             out.withdraw()
             raise

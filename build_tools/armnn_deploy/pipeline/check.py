@@ -15,6 +15,7 @@ from armnn_deploy.base.progress import say
 from armnn_deploy.config.board import Board
 from armnn_deploy.device.interface import Device
 from armnn_deploy.device.qemu import Qemu
+from armnn_deploy.device.ssh import Ssh
 from armnn_deploy.model import checking, explain
 from armnn_deploy.model.candidate import Candidate, read_candidate
 from armnn_deploy.model.formats import ONNX_TO_TFLITE, Format, identify
@@ -102,6 +103,7 @@ class CheckRequest:
     forbid_fallback: bool
     stock_kernels: bool
     timeout: float | None
+    host: Ssh | None = None
 
 
 def check_on_board(request: CheckRequest) -> CheckResult:
@@ -113,10 +115,13 @@ def check_on_board(request: CheckRequest) -> CheckResult:
         read_samples(candidate.graph, request.input_files) if request.input_files else None
     )
     checking.refuse_if_too_large(candidate.graph, own_samples)
+    runner = full_runner(request.board, stock_kernels=request.stock_kernels)
+    if request.host:
+        request.host.require_to_run(runner, ["--list-backends"])
     result = fresh_check(
         candidate,
-        runner=full_runner(request.board, stock_kernels=request.stock_kernels),
-        device=Qemu(request.board),
+        runner=runner,
+        device=request.host or Qemu(request.board),
         board=request.board,
         backends=request.backends,
         own_samples=own_samples,

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import write_atomically
 from armnn_deploy.base.findings import Finding, has_errors
-from armnn_deploy.config.toolchain import Toolchain, probe_toolchain
+from armnn_deploy.config.toolchain import Toolchain
 from armnn_deploy.elf.archive import archive_of, read_members
 from armnn_deploy.link.scons import execute
 from armnn_deploy.link.sdk import ARCHIVE, link_options, plan_sdk
@@ -18,10 +18,10 @@ from armnn_deploy.link.sources import HELPER_HEADERS
 from armnn_deploy.link.workspace import working_for
 from armnn_deploy.packages.notices import render_notices
 from armnn_deploy.packages.sdk_files import render_sdk_files
-from armnn_deploy.packages.system import require_tools, tools_for
 from armnn_deploy.pipeline.make import examine, fixed_models
 from armnn_deploy.pipeline.preparation import Preparation, prepare
 from armnn_deploy.pipeline.request import BuildRequest
+from armnn_deploy.pipeline.toolchain import toolchain_to_build_with
 
 _MANIFEST = "armnn-sdk.json"
 
@@ -50,8 +50,7 @@ class ExportResult:
 
 
 def export(request: BuildRequest) -> ExportResult:
-    require_tools(tools_for(request.board), install=request.libraries.install_tools)
-    toolchain = probe_toolchain(request.board)
+    toolchain = toolchain_to_build_with(request)
     with working_for(request.out) as work:
         earlier = _read_manifest(request.out)
         prepared = prepare(request, toolchain, work, for_any_program=True)

@@ -28,6 +28,7 @@ class LibraryChoices:
 
     source_folders: tuple[Path, ...] = ()
     install_tools: bool = False
+    locked: bool = False
     armnn_roots: tuple[Path, ...] = ()
 
 

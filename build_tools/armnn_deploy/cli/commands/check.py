@@ -4,10 +4,12 @@ from pathlib import Path
 
 import click
 
+from armnn_deploy.cli.device_options import host_options
 from armnn_deploy.cli.model_options import input_shape_option, model_argument
 from armnn_deploy.cli.options import comma_separated, target_option
 from armnn_deploy.config.backends import choose_backends
 from armnn_deploy.config.board import Board
+from armnn_deploy.device.ssh import Ssh
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -15,6 +17,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.command("check")
 @model_argument
 @target_option()
+@host_options
 @input_shape_option
 @click.option(
     "--input",
@@ -40,11 +43,12 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     "--timeout",
     type=click.IntRange(1, 86_400),
     metavar="SECONDS",
-    help="For each emulated run. Default: 30, and more for more arithmetic.",
+    help="For each run. Default: 30, and more for more arithmetic.",
 )
 def command(
     model: Path,
     board: Board,
+    host: Ssh | None,
     input_shapes: dict[str, tuple[int, ...]],
     input_files: tuple[Path, ...],
     backends: tuple[str, ...],
@@ -75,7 +79,15 @@ def command(
     chosen = [backend.id for backend in choose_backends(backends)]
     result = check_on_board(
         CheckRequest(
-            model, board, chosen, input_shapes, input_files, no_fallback, stock_kernels, timeout
+            model,
+            board,
+            chosen,
+            input_shapes,
+            input_files,
+            no_fallback,
+            stock_kernels,
+            timeout,
+            host,
         )
     )
     saved = save_reproducers(result, (out or Path("out", board.name)) / "faults")

@@ -1,0 +1,154 @@
+from pathlib import Path
+
+import click
+
+from armnn_deploy.cli.options import target_option
+from armnn_deploy.config.board import Board
+
+_url_argument = click.argument("url", envvar="ARMNN_DEPLOY_REMOTE")
+
+
+@click.group("cache", invoke_without_command=True)
+@click.pass_context
+def command(ctx: click.Context) -> None:
+    """Show, clean and share the built libraries.
+
+    \b
+    Example:
+      armnn-deploy cache
+      armnn-deploy cache save libraries.tgz
+    """
+    if not ctx.invoked_subcommand:
+        ctx.invoke(show)
+
+
+@command.command()
+def show() -> None:
+    """Show where the cache is, and what it holds.
+
+    \b
+    Example:
+      armnn-deploy cache show
+    """
+    from armnn_deploy.packages.cache import LibraryCache
+    from armnn_deploy.packages.upkeep import sizes
+    from armnn_deploy.pipeline.cache import known_toolchains
+    from armnn_deploy.report.cache import cache_summary
+
+    cache = LibraryCache()
+    click.echo(cache_summary(cache.home, sizes(cache), cache.built(), known_toolchains(cache)))
+
+
+@command.command()
+@click.option("--all", "everything", is_flag=True, help="The libraries and their sources too.")
+def clean(everything: bool) -> None:
+    """Remove what is outdated or quick to make again.
+
+    \b
+    Example:
+      armnn-deploy cache clean --all
+    """
+    from armnn_deploy.packages import upkeep
+    from armnn_deploy.packages.cache import LibraryCache
+    from armnn_deploy.report.cache import megabytes
+
+    cache = LibraryCache()
+    before = sum(upkeep.sizes(cache).values())
+    upkeep.clean(cache, everything=everything)
+    after = sum(upkeep.sizes(cache).values())
+    click.echo(f"Freed {megabytes(max(0, before - after))}; {megabytes(after)} remain.")
+
+
+@command.command()
+@target_option(required=False)
+def key(board: Board | None) -> None:
+    """Print a key that changes exactly when the libraries do.
+
+    \b
+    Example:
+      armnn-deploy cache key --target armv7-wandboard
+    """
+    from armnn_deploy.cli.targets import board_meant
+    from armnn_deploy.packages.cache import LibraryCache
+    from armnn_deploy.pipeline.toolchain import toolchain_of
+
+    click.echo(LibraryCache().key(toolchain_of(board_meant(board))))
+
+
+@command.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@target_option(required=False)
+def save(file: Path, board: Board | None) -> None:
+    """Write the built libraries into FILE: all, or one board's.
+
+    \b
+    Example:
+      armnn-deploy cache save libraries.tgz --target armv7-wandboard
+    """
+    from armnn_deploy.packages import sharing
+    from armnn_deploy.packages.cache import LibraryCache
+    from armnn_deploy.pipeline.cache import libraries_to_share
+    from armnn_deploy.report.cache import megabytes
+
+    cache = LibraryCache()
+    sharing.save(cache, libraries_to_share(cache, board), file)
+    click.echo(f"Saved {file} ({megabytes(file.stat().st_size)})")
+
+
+@command.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def restore(file: Path) -> None:
+    """Add the libraries that `cache save` wrote into FILE.
+
+    \b
+    Example:
+      armnn-deploy cache restore libraries.tgz
+    """
+    from armnn_deploy.packages.cache import LibraryCache
+    from armnn_deploy.pipeline import cache as steps
+
+    cache = LibraryCache()
+    served = ", ".join(steps.restore(cache, file)) or "no shipped board, with today's compilers"
+    click.echo(f"Restored {file} into {cache.home}, which has libraries for {served}")
+
+
+@command.command()
+@_url_argument
+@target_option(required=False)
+def push(url: str, board: Board | None) -> None:
+    """Upload the built libraries to a Conan remote: all, or one board's.
+
+    CONAN_LOGIN_USERNAME and CONAN_PASSWORD log in.
+
+    \b
+    Example:
+      armnn-deploy cache push https://conan.example.com --target armv7-wandboard
+    """
+    from armnn_deploy.packages import sharing
+    from armnn_deploy.packages.cache import LibraryCache
+    from armnn_deploy.pipeline.cache import libraries_to_share
+
+    cache = LibraryCache()
+    sets = libraries_to_share(cache, board)
+    sharing.push(cache, sets, url)
+    click.echo(f"Pushed {', '.join(libraries.key for libraries in sets)}")
+
+
+@command.command()
+@_url_argument
+@target_option(required=False)
+def pull(url: str, board: Board | None) -> None:
+    """Download a board's libraries from a Conan remote. Exits with 1 if it has none.
+
+    \b
+    Example:
+      armnn-deploy cache pull https://conan.example.com --target armv7-wandboard
+    """
+    from armnn_deploy.cli.targets import boards_meant
+    from armnn_deploy.packages import sharing
+    from armnn_deploy.packages.cache import LibraryCache
+    from armnn_deploy.pipeline.toolchain import toolchain_of
+
+    for each in boards_meant(board):
+        libraries = sharing.pull(LibraryCache(), toolchain_of(each), url)
+        click.echo(f"The cache has {libraries.key}, for {each.name}")
