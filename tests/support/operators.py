@@ -130,12 +130,30 @@ def _hybrid(name, shape, axis, result, settings):
     return build
 
 
-def _half_weights(net):
-    stored = net.tensor((4, 1, 1, 20), "float16", data=net.random.normal(0, 0.3, (4, 1, 1, 20)))
-    weights = net.op("DEQUANTIZE", [stored], net.tensor(stored.shape))
-    inputs = [net.input(*IMAGE), weights, net.constant(4)]
-    settings = options("Conv2D", strideW=1, strideH=1)
-    return net.op("CONV_2D", inputs, net.tensor((1, 6, 5, 4)), settings)
+def _half_weights(name, shapes, result, settings=None):
+    def build(net):
+        stored = [net.tensor(s, "float16", data=net.random.normal(0, 0.3, s)) for s in shapes]
+        weights = [net.op("DEQUANTIZE", [each], net.tensor(each.shape)) for each in stored]
+        return net.op(name, [net.input(*IMAGE), *weights], net.tensor(result), settings)
+
+    return build
+
+
+def _grouped_conv(net):
+    x = net.input(*IMAGE)
+    inputs = [x, *net.weights(x, (8, 3, 3, 5), 0)]
+    return net.op("CONV_2D", inputs, net.tensor((1, 6, 5, 8)), options("Conv2D", **_ONE))
+
+
+def _transpose_conv(result, kernel, padding, **more):
+    def build(net):
+        x = net.input(*IMAGE)
+        filters, bias = net.weights(x, (result[3], kernel, kernel, 20), 0)
+        settings = options("TransposeConv", padding=padding, strideW=2, strideH=2, **more)
+        inputs = [net.integers(result), filters, x, bias]
+        return net.op("TRANSPOSE_CONV", inputs, net.tensor(result), settings)
+
+    return build
 
 
 def lstm(net, batch=1, time_major=False):
@@ -240,6 +258,10 @@ OPERATORS = {
     "depthwise_multiplied": _on_image("depthwise", 2, dilation=2),
     "transpose_conv": _on_image("transpose_conv", 3),
     "transpose_conv_even": _on_image("transpose_conv", 3, 4),
+    "transpose_conv_valid": _transpose_conv((1, 13, 11, 3), 3, schema.Padding.VALID),
+    "transpose_conv_narrow": _transpose_conv((1, 12, 10, 3), 1, schema.Padding.SAME),
+    "transpose_conv_relu": _transpose_conv((1, 12, 10, 3), 2, 0, fusedActivationFunction=1),
+    "conv_grouped": _grouped_conv,
     "dense": _on_image("dense", 9),
     "dense_without_bias": _on_image("dense", 9, bias=False),
     "dense_over_time": _dense_over_time(),
@@ -247,6 +269,9 @@ OPERATORS = {
     "dense_by_channel": _dense_by_channel,
     "matmul": _matmul((2, 3, 8), (2, 8, 5), (2, 3, 5)),
     "matmul_adjoint": _matmul((1, 2, 3, 8), (1, 2, 5, 8), (1, 2, 3, 5), adjY=True),
+    "matmul_broadcast": _matmul((1, 3, 8), (8, 5), (1, 3, 5)),
+    "matmul_heads": _matmul((1, 2, 3, 8), (1, 2, 8, 5), (1, 2, 3, 5)),
+    "max_pool_relu": _on_image("pool", "MAX", 2, 2, "VALID", "RELU"),
     "max_pool": _on_image("pool", "MAX", 3),
     "average_pool": _on_image("pool", "AVERAGE", 3),
     "average_pool_global": _on_image("pool", "AVERAGE", (6, 5), 1, "VALID"),
@@ -261,6 +286,9 @@ OPERATORS = {
     ),
     "mean": _reduce("MEAN", [1, 2], False, own_scale=True),
     "mean_last": _reduce("MEAN", [-1], True),
+    "mean_over_time": _reduce("MEAN", 1, False, (1, 7, 20)),
+    "mean_of_features": _reduce("MEAN", [2], True, (1, 7, 20), own_scale=True),
+    "sum_of_features": _reduce("SUM", [-1], True, (1, 7, 20)),
     "sum": _reduce("SUM", [1, 2], True, own_scale=True),
     "sum_last": _reduce("SUM", -1, False, (2, 3, 4)),
     "reduce_max": _reduce("REDUCE_MAX", [1], False),
@@ -305,6 +333,11 @@ OPERATORS = {
     "strided_slice_new_axis": _strided((3, 4), (2, 1, 4), [1, 0], [3, 0], newAxisMask=2),
     "transpose": _on_image("transpose", 0, 3, 1, 2),
     "transpose_5d": _on_image("transpose", 0, 1, 2, 4, 3, shape=(1, 3, 4, 2, 5)),
+    "reshape_open": _moving("RESHAPE", IMAGE, (1, 30, 20), [-1, 30, 20]),
+    "gather_scalar": _moving("GATHER", (1, 5, 4), (1, 4), 2, settings=options("Gather", axis=1)),
+    "gather_last": _moving(
+        "GATHER", (1, 5, 4), (1, 5, 2), [3, 0], settings=options("Gather", axis=-1)
+    ),
     "squeeze": _moving(
         "SQUEEZE", (1, 3, 1, 4), (1, 3, 4), settings=options("Squeeze", squeezeDims=[-2])
     ),
@@ -338,7 +371,20 @@ FLOAT_OPERATORS = {
     "cast_to_int32": _converting("CAST", None, "int32"),
     "cast_from_uint8": _converting("CAST", "uint8", None),
     "cast_from_bool": _converting("CAST", "bool", None),
-    "half_weights": _half_weights,
+    "half_conv": _half_weights(
+        "CONV_2D", [(4, 1, 1, 20), (4,)], (1, 6, 5, 4), options("Conv2D", **_ONE)
+    ),
+    "half_depthwise": _half_weights(
+        "DEPTHWISE_CONV_2D",
+        [(1, 3, 3, 20), (20,)],
+        IMAGE,
+        options("DepthwiseConv2D", depthMultiplier=1, **_ONE),
+    ),
+    "half_dense": _half_weights(
+        "FULLY_CONNECTED", [(4, 600), (4,)], (1, 4), options("FullyConnected")
+    ),
+    "half_prelu": _half_weights("PRELU", [(1, 1, 20)], IMAGE),
+    "half_add": _half_weights("ADD", [(20,)], IMAGE, options("Add")),
     "hybrid_conv": _hybrid("CONV_2D", (4, 3, 3, 20), 0, (1, 6, 5, 4), options("Conv2D", **_ONE)),
     "hybrid_depthwise": _hybrid(
         "DEPTHWISE_CONV_2D",
@@ -351,7 +397,11 @@ FLOAT_OPERATORS = {
 }
 
 
-def operator_model(name, dtype="float32"):
+def operator_model(name, dtype="float32", open_batch=False):
+    """Keras leaves the batch open, and Arm NN then works out every shape for itself."""
     net = Net(dtype)
     outputs = (OPERATORS | FLOAT_OPERATORS)[name](net)
+    for tensor in net.graph.tensors:
+        if open_batch and tensor.shape[:1] == [1] and not tensor.buffer and not tensor.isVariable:
+            tensor.shapeSignature = [-1, *tensor.shape[1:]]
     return net.finish(*(outputs if isinstance(outputs, list) else [outputs]))

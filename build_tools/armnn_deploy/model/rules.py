@@ -134,6 +134,14 @@ def _parameters(graph: Graph) -> Iterator[Finding]:
                 f"Use one of {some(support.fused_activations)}.",
                 op,
             )
+        depths = [size for tensor in op.inputs[:2] for size in graph.tensors[tensor].shape[3:]]
+        if op.name == "CONV_2D" and len(depths) == 2 and depths[0] > depths[1]:
+            yield _error(
+                "grouped-convolution",
+                f"Arm NN lacks grouped convolutions, and {op} is one.",
+                "Export it as a SPLIT, one CONV_2D for each group, and a CONCATENATION.",
+                op,
+            )
         for position in support.constant_operands.get(op.name, ()):
             if position < len(op.inputs) and graph.tensors[op.inputs[position]].data is None:
                 tensor = graph.tensors[op.inputs[position]]

@@ -38,6 +38,9 @@ def derive(source: Path) -> Support:
         return (source / name).read_text(encoding="utf-8")
 
     parser = read("src/armnnTfLiteParser/TfLiteParser.cpp")
+    defined = re.findall(r"#define (\w+)", read("src/armnnTfLiteParser/TfLiteParser.hpp"))
+    for macro in {*re.findall(r"#if defined\((\w+)\)", parser)} - {*defined}:
+        parser = re.sub(rf"(?s)#if defined\({macro}\).*?#(else|endif)", "", parser)
 
     def body(start: str) -> str:
         begin = parser.index(start)

@@ -16,6 +16,7 @@ from armnn_deploy.pipeline.inspection import inspect_model
 from support.model_reports import model_report
 from support.models import Net, options, random_inputs, reference_outputs
 from support.networks import random_network, tangled_network
+from support.operators import operator_model
 from support.tool import WANDBOARD, deploy, public_model
 
 
@@ -69,6 +70,12 @@ def test_every_problem_is_listed_without_a_board_or_a_compiler(saved, tmp_path):
     checked = model_report("check", model, "--target", WANDBOARD, env=bare, expect=1)
     assert (checked["verdict"], checked["findings"]) == ("unsupported", report["findings"])
     assert not (tmp_path / "home").exists()
+
+
+def test_a_grouped_convolution_is_named():
+    assert [finding.rule for finding in review(operator_model("conv_grouped"))] == [
+        "grouped-convolution"
+    ]
 
 
 def test_an_open_batch_is_normal():
