@@ -1,0 +1,289 @@
+"""`check` on the real Arm NN: its verdicts, and the bugs that the recipe's patches mend."""
+
+import json
+import shlex
+import tarfile
+import zipfile
+from dataclasses import replace
+from itertools import cycle, repeat
+
+import numpy as np
+import psutil
+import pytest
+
+from armnn_deploy.base.locations import DATA
+from armnn_deploy.config.board import load_board
+from armnn_deploy.device.qemu import Qemu
+from armnn_deploy.model.runner import Runner
+from armnn_deploy.model.support import armnn_support, derive
+from armnn_deploy.packages.cache import LibraryCache
+from armnn_deploy.packages.recipes import load_recipes
+from armnn_deploy.pipeline.check import fresh_check, read_for_check
+from armnn_deploy.pipeline.runner import full_runner
+from support.model_reports import model_report
+from support.models import TYPES, Net, options, random_inputs, reference_outputs
+from support.networks import random_network, tangled_network
+from support.operators import FLOAT_OPERATORS, OPERATORS, operator_model
+from support.tool import WANDBOARD, deploy, emulate, public_model
+
+BOARD = load_board(WANDBOARD)
+BOTH = ("CpuAcc", "CpuRef")
+
+
+@pytest.fixture(scope="module")
+def runner():
+    return full_runner(BOARD)
+
+
+@pytest.fixture
+def model_file(tmp_path):
+    def write(content):
+        (tmp_path / "model.tflite").write_bytes(content)
+        return tmp_path / "model.tflite"
+
+    return write
+
+
+@pytest.fixture
+def check(runner, model_file):
+    def run(model, shapes=None, program=runner):
+        candidate = read_for_check(model_file(model), shapes or {})
+        return fresh_check(
+            candidate, runner=program, device=Qemu(BOARD), board=BOARD, backends=BOTH
+        )
+
+    return run
+
+
+def with_a_wrong_operator():
+    """CpuAcc's GATHER_ND, operator 1, picks the wrong values."""
+    net = Net()
+    x = net.unary("TANH", net.input(4, 5, 3))
+    x = net.op("GATHER_ND", [x, net.integers([[3, 1], [0, 4]])], net.tensor((2, 3)))
+    return net.finish(net.dense(x, 4))
+
+
+def test_a_wrong_operator_is_named_saved_bundled_and_moved(runner, model_file, tmp_path):
+    model, bundle = model_file(with_a_wrong_operator()), tmp_path / "bug.zip"
+    np.save(tmp_path / "own.npy", random_inputs(model.read_bytes())[0])
+    arguments = [model, "--target", WANDBOARD, "--input", "own.npy", "--bundle", bundle]
+    report = model_report("check", *arguments, cwd=tmp_path)
+    assert (report["verdict"], report["samples"]) == ("fallback", 4)
+    assert [op["backend"] for op in report["operators"]] == ["CpuAcc", "CpuRef", "CpuAcc"]
+    assert (report["findings"][0]["rule"], report["findings"][0]["operator"]) == ("wrong-result", 1)
+    assert runner.stat().st_size < report["peak_memory_bytes"] < 32 << 20
+
+    folder = (tmp_path / report["reproducers"][0]["file"]).parent
+    assert (
+        emulate(
+            runner, *shlex.split((folder / "command.txt").read_text())[1:], cwd=folder
+        ).returncode
+        == 0
+    )
+    shown = (folder / "out" / "0.bin").read_bytes()
+    assert shown != np.load(folder / "expected0.npy").tobytes()
+    versions = json.loads(zipfile.ZipFile(bundle).read("versions.json"))
+    assert versions["armnn"] == armnn_support().release and "qemu" in versions["qemu"]
+
+
+def test_a_built_program_applies_the_placement(model_file, tmp_path):
+    content = with_a_wrong_operator()
+    deploy(
+        "build", "--target", WANDBOARD, "--model", model_file(content), "--out", tmp_path / "out"
+    )
+    inputs = random_inputs(content)
+    run = Runner(tmp_path / "out" / "armnn-run", Qemu(BOARD)).run(content, [inputs[0].tobytes()])
+    expected = reference_outputs(content, inputs)[0].ravel()
+    np.testing.assert_allclose(np.frombuffer(run.outputs[0], "f"), expected, atol=1e-5)
+    assert {it.type for it in run.layers if it.backend == "CpuAcc"} >= {"FullyConnected"}
+
+
+def test_each_fallback_has_arm_nns_reason_and_can_be_forbidden(runner, model_file):
+    net = Net()
+    x = net.input(1, 4, 4, 3)
+    model = model_file(net.finish(net.arg_max(x), net.arg_max(x, "int64")))
+    done = deploy("check", model, "--target", WANDBOARD, "--no-fallback", expect=1)
+    assert done.stdout.count("<- fallback") == 1
+    assert "ARG_MAX (operator 1) runs on CpuRef" in done.stdout and "64-bit" in done.stdout
+
+
+def test_a_real_crash_is_traced(check):
+    net = Net()
+    x = net.conv(net.input(1, 4, 4, 3), 2)
+    amounts = net.input(4, 2, dtype="int32")
+    # The parser copies the amounts from a buffer that a computed tensor does not have.
+    padded = net.op("MIRROR_PAD", [x, amounts], net.like(x), options("MirrorPad"))
+    result = check(net.finish(net.unary("TANH", padded)))
+    assert (result.verdict, result.reproducers[0].operators) == ("crash", (1,))
+    assert "SIGSEGV" in result.findings[0].message
+
+
+def test_a_run_past_its_limit_leaves_nothing_behind(runner, model_file, tmp_path):
+    net = Net()
+    model = model_file(net.finish(net.conv(net.input(1, 64, 64, 64), 64, 5)))
+    arguments = [model, "--target", WANDBOARD, "--backends", "CpuRef", "--timeout", 1]
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    report = model_report("check", *arguments, cwd=tmp_path, env={"TMPDIR": scratch}, expect=1)
+    assert (report["verdict"], report["findings"][0]["rule"]) == ("crash", "hang")
+    assert not list(scratch.iterdir())
+    assert not [p for p in psutil.process_iter(["cwd"]) if str(tmp_path) in (p.info["cwd"] or "")]
+
+
+def _split_into_concat(net):
+    return net.concat(net.split(net.input(1, 4, 6, 4), 2, 1), 3)
+
+
+def _activations_into_concat(net):
+    x = net.input(1, 4, 6, 4)
+    return net.concat([net.unary("TANH", x), net.unary("ABS", x)], 2)
+
+
+def _half_of_a_split(net):
+    return net.unary("TANH", net.split(net.unary("ABS", net.input(1, 4, 6, 4)), 2, 1)[1])
+
+
+@pytest.mark.parametrize("build", [_split_into_concat, _activations_into_concat, _half_of_a_split])
+def test_patched_sharing_of_memory(check, build):
+    net = Net()
+    assert check(net.finish(build(net))).verdict == "ok"
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "pack_negative_axis",
+        "unpack_negative_axis",
+        "bilinear_half_pixel",
+        "nearest_aligned",
+        "strided_slice_ellipsis",
+        "strided_slice_short",
+        "strided_slice_new_axis",
+        "pad_with_value:int8",
+        "prelu:uint8",
+        "hybrid_depthwise",
+        "transpose_conv_relu",
+        "gather_scalar",
+        "lstm",
+        "lstm_batch:int8",
+        "detection:uint8",
+        "detection_by_class",
+        "dense_by_channel:int8",
+        "arg_max_int64",
+        "local_response_normalization",
+    ],
+)
+def test_operators_that_stock_arm_nn_or_the_reference_gets_wrong(check, case):
+    result = check(operator_model(*case.split(":")))
+    assert result.ok and not result.reproducers, result.findings
+
+
+@pytest.mark.parametrize("layer", [lambda n, x: n.conv(x, 2), lambda n, x: n.pool(x, "AVERAGE")])
+def test_a_pin_and_a_name_survive_the_folding_of_padding(runner, layer):
+    net = Net()
+    model = net.finish(layer(net, net.pad(net.input(1, 6, 6, 3))))
+    run = Runner(runner, Qemu(BOARD)).run(model, [], placement={0: "CpuRef", 1: "CpuRef"})
+    assert [it.backend for it in run.layers if ":0:1" in it.name and "Mem" not in it.type] == [
+        "CpuRef"
+    ]
+
+
+def test_a_grouped_convolution_is_refused_and_not_miscomputed(runner):
+    run = Runner(runner, Qemu(BOARD)).run(operator_model("conv_grouped"), [])
+    assert "Grouped convolutions are not supported" in run.failure.message
+
+
+def test_the_list_of_supported_operators_is_that_of_the_source(tmp_path):
+    (recipe,) = (recipe for recipe in load_recipes(DATA / "recipes") if recipe.name == "armnn")
+    archive = LibraryCache().sources / recipe.source.filename
+    if not archive.exists():  # the libraries came from a saved cache
+        LibraryCache().fetch()
+    with tarfile.open(archive) as tar:
+        for member in tar:
+            if member.name.endswith(
+                ("/TfLiteParser.cpp", "/TfLiteParser.hpp", "/Types.hpp", "/Doxyfile")
+            ):
+                path = tmp_path / member.name.partition("/")[2]
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(tar.extractfile(member).read())
+    assert derive(tmp_path) == armnn_support() == replace(armnn_support(), release=recipe.version)
+
+
+def _public(name, verdict, on_cpu_ref=(), *, long=True):
+    marks = [pytest.mark.long] * long
+    return pytest.param(name, verdict, set(on_cpu_ref), id=name, marks=marks)
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict", "on_cpu_ref"),
+    [
+        _public("mlperf_kws_int8", "ok", long=False),
+        _public("mlperf_kws_f32_hybrid", "ok", long=False),
+        _public("split_concat_uint8", "ok", long=False),
+        _public("split_one_consumer", "ok", long=False),
+        _public("tflm_mnist_lstm_int8", "ok", long=False),
+        _public("dtln1_multi_io_f32", "ok", long=False),
+        _public("tflm_person_detect_int8", "unverified", long=False),
+        *(
+            _public(f"mlperf_{n}_{t}", "ok")
+            for n in ("vww", "resnet8", "ad")
+            for t in ("int8", "f32")
+        ),
+        *(
+            _public(name, "ok")
+            for name in ("conv1d_maxpool", "har_conv1d_f32", "tflm_hello_world_int8")
+        ),
+        _public("deeplabv3_dm05_uint8", "fallback", ["ARG_MAX"]),
+        _public("ssd_mobilenet_v1_postprocess_uint8", "fallback", ["TFLite_Detection_PostProcess"]),
+    ],
+)
+def test_public_models(check, name, verdict, on_cpu_ref):
+    result = check(public_model(f"{name}.tflite").read_bytes())
+    assert result.verdict == verdict, result.findings
+    assert {op.op for op in result.operators if op.backend != "CpuAcc"} == on_cpu_ref
+
+
+@pytest.mark.parametrize(
+    ("name", "shapes"),
+    [
+        ("negative_dimension", {"search": (1, 15, 15, 3)}),
+        ("dilated_conv_dynamic_hw", {"input_1": (1, 13, 16, 3)}),
+    ],
+)
+def test_public_models_pass_with_their_shapes(check, name, shapes):
+    assert check(public_model(f"{name}.tflite").read_bytes(), shapes).verdict == "ok"
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("generate", [random_network, tangled_network])
+@pytest.mark.parametrize("seed", range(6))
+def test_generated_networks_pass_on_acls_own_kernels(check, generate, seed):
+    result = check(generate(seed), program=full_runner(BOARD, stock_kernels=True))
+    assert result.ok, result.findings
+
+
+# What no placement mends. Everything else that LiteRT runs must come out right.
+FAILING = {
+    "cast_from_bool": "unsupported",
+    "conv_grouped": "unsupported",
+    "floor_div:int8": "unsupported",
+    "log_softmax:int8": "unsupported",
+    "log_softmax:uint8": "unsupported",
+    "matmul_broadcast": "unsupported",
+    "transpose_conv_narrow": "mismatch",
+}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("name", "dtype"), [*zip(OPERATORS, cycle(TYPES)), *zip(FLOAT_OPERATORS, repeat("float32"))]
+)
+def test_every_operator(check, name, dtype):
+    model = operator_model(name, dtype, open_batch=dtype != "uint8")
+    result = check(model)
+    if any(finding.rule == "no-reference" for finding in result.findings):
+        with pytest.raises((RuntimeError, ValueError)):
+            reference_outputs(model, random_inputs(model))
+    else:
+        failing = FAILING.get(name) or FAILING.get(f"{name}:{dtype}")
+        assert result.verdict in ([failing] if failing else ["ok", "fallback"]), result.findings
