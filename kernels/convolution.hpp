@@ -21,6 +21,18 @@ window0 .req r4
 window1 .req r5
 window2 .req r6
 window3 .req r8
+
+@ Unless `jump` has reached `end`, which is overwritten, moves the windows on and goes to `again`.
+.macro next_segment jump, end, again
+    cmp \jump, \end
+    beq 91f
+    ldr \end, [\jump], #4
+    .irp window, window0, window1, window2, window3
+        add \window, \end
+    .endr
+    b \again
+91:
+.endm
 )");
 #define ARMNN_DEPLOY_WINDOWS "r4", "r5", "r6", "r8"
 

@@ -64,15 +64,9 @@ asm(R"(
         subs %[left], #1
         bne 5b
     6:  ldr %[left], %[jumps_end]
-        cmp %[jump], %[left]
-        beq 7f
-        ldr %[left], [%[jump]], #4
-        .irp in, window0, window1, window2, window3
-            add \in, %[left]
-        .endr
-        b 2b
+        next_segment %[jump], %[left], 2b
 
-    7:  ldr %[jump], %[output]
+        ldr %[jump], %[output]
         finish_tile_f32 %[jump], %[left]
         ldr %[left], %[end]
         .irp pixel, 0, 1, 2, 3

@@ -1,6 +1,8 @@
 """The kernels inside Arm NN: which layers they take, and their results against LiteRT's."""
 
 import re
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,8 +11,8 @@ from armnn_deploy.config.board import load_board
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.model.runner import Runner
 from armnn_deploy.pipeline.runner import full_runner
-from support.models import TYPES, Net, random_inputs, reference_outputs
-from support.tool import WANDBOARD, public_model
+from support.models import TYPES, Net, options, random_inputs, reference_outputs
+from support.tool import WANDBOARD, deploy, emulate, public_model
 
 # Each is the input's shape, a layer, and the kernels that take it in 8 bits and in float.
 LAYERS = {
@@ -95,6 +97,29 @@ def test_other_layers_are_left_to_acl(run, shape, layer, kind):
     outputs, trace = run(model)
     assert {kernel for type_, kernel in trace if type_ == kind} == {"stock"}
     assert outputs == run(model, stock=True)[0]
+
+
+def test_dense_weights_with_a_scale_for_each_unit(run):
+    def layer(net, x):
+        weights = net.weights(x, (21, 40), 0, per_channel=True)
+        return net.op(
+            "FULLY_CONNECTED", [x, *weights], net.tensor((2, 21)), options("FullyConnected")
+        )
+
+    model = single("int8", (2, 40), layer)
+    outputs, trace = run(model)
+    assert ("FullyConnected", "MakeConvQ8") in trace
+    assert_close_to_litert(model, outputs)
+
+
+def test_an_application_with_its_own_network_and_imported_memory(tmp_path, monkeypatch):
+    shutil.copy(Path(__file__).with_name("own_network.cpp"), tmp_path)
+    (tmp_path / "armnn-deploy.toml").write_text('name = "own"\nsources = ["own_network.cpp"]\n')
+    deploy("build", "--target", WANDBOARD, "--out", "out", cwd=tmp_path)
+    monkeypatch.setenv("ARMNN_DEPLOY_TRACE_KERNELS", "1")
+    done = emulate(tmp_path / "out/own")
+    assert done.stdout == "0 wrong\n0 wrong\n"
+    assert done.stderr.count("FullyConnected MakeConvF32") == 2
 
 
 def test_stock_kernels_are_acl_alone(run):

@@ -8,8 +8,8 @@ from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.base.progress import say
 from armnn_deploy.config.board import Board
 from armnn_deploy.device.counting import RunFailed
-from armnn_deploy.device.interface import Device
 from armnn_deploy.device.qemu import Qemu
+from armnn_deploy.device.ssh import Ssh
 from armnn_deploy.link.choices import LinkChoices
 from armnn_deploy.model import checking
 from armnn_deploy.model.graph import Shape
@@ -24,7 +24,7 @@ from armnn_deploy.pipeline.runner import full_runner
 class BenchRequest:
     model: Path
     board: Board
-    device: Device
+    host: Ssh | None
     backends: Sequence[str]
     input_shapes: Mapping[str, Shape]
     threads: Sequence[int]
@@ -34,7 +34,7 @@ class BenchRequest:
 
 
 def bench(request: BenchRequest) -> BenchResult:
-    board, device = request.board, request.device
+    board, device = request.board, request.host or Qemu(request.board)
     tuned = LinkChoices(stock_kernels=request.stock_kernels).uses_tuned_kernels(board)
     kernel_sets = ("tuned", "stock") if tuned else ("stock",)
     candidate = read_for_check(request.model, request.input_shapes)
@@ -42,10 +42,12 @@ def bench(request: BenchRequest) -> BenchResult:
         checked = checking.refused(candidate)
     else:
         runner = full_runner(board, stock_kernels=not tuned)
+        if request.host:
+            request.host.require_to_run(runner, ["--list-backends"])
         checked = remembered_check(
             candidate, runner=runner, device=Qemu(board), board=board, backends=request.backends
         )
-    runs = None if isinstance(device, Qemu) else request.runs
+    runs = request.runs if request.host else None
     result = BenchResult(
         candidate.name,
         board.name,
@@ -78,7 +80,7 @@ def bench(request: BenchRequest) -> BenchResult:
 
 
 def _default_threads(request: BenchRequest) -> list[int]:
-    if isinstance(request.device, Qemu):
+    if not request.host:
         return [1]
     cores = min(request.board.cores, Runner.MOST_THREADS)
     return sorted({cores, *(2**power for power in range(cores.bit_length()))})

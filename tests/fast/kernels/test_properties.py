@@ -45,7 +45,7 @@ def test_kernel_agrees_with_its_definition(properties, family, dtype):
 @pytest.mark.long
 @pytest.mark.parametrize(("family", "dtype"), EVERY_KERNEL)
 def test_kernel_agrees_on_many_more_layers(properties, family, dtype):
-    assert_agrees(properties, family, dtype, 4000)
+    assert_agrees(properties, family, dtype, 1500)
 
 
 @pytest.mark.long

@@ -3,21 +3,24 @@ from pathlib import Path
 
 import click
 
+from armnn_deploy.cli.device_options import host_options
 from armnn_deploy.cli.model_options import input_shape_option, model_argument
 from armnn_deploy.cli.options import comma_separated, target_option
 from armnn_deploy.config.backends import choose_backends
 from armnn_deploy.config.board import Board
+from armnn_deploy.device.ssh import Ssh
 
 
 def _thread_counts(ctx: click.Context, param: click.Parameter, text: str | None) -> list[int]:
     words = comma_separated(ctx, param, text)
-    return sorted({click.IntRange(1, 64).convert(word, param, ctx) for word in words})
+    return sorted({click.IntRange(1, 64)(word, param, ctx) for word in words})
 
 
 @click.command("bench")
 @model_argument
 @target_option()
 @input_shape_option
+@host_options
 @click.option(
     "--threads",
     metavar="N,M",
@@ -40,6 +43,7 @@ def command(
     model: Path,
     board: Board,
     input_shapes: dict[str, tuple[int, ...]],
+    host: Ssh | None,
     threads: list[int],
     runs: int,
     backends: tuple[str, ...],
@@ -55,14 +59,12 @@ def command(
       armnn-deploy bench model.tflite --target armv7-wandboard --format html > bench.html
     """
     from armnn_deploy.base.findings import has_errors
-    from armnn_deploy.device.qemu import Qemu
     from armnn_deploy.pipeline.bench import BenchRequest, bench
     from armnn_deploy.report import bench as report
 
     chosen = [backend.id for backend in choose_backends(backends)]
-    device = Qemu(board)
     result = bench(
-        BenchRequest(model, board, device, chosen, input_shapes, threads, runs, stock_kernels)
+        BenchRequest(model, board, host, chosen, input_shapes, threads, runs, stock_kernels)
     )
     render = {"text": report.bench_text, "json": report.bench_json, "html": report.bench_html}
     click.echo(render[style](result), nl=False)
