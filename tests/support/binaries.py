@@ -21,6 +21,16 @@ TRIPLES = {
     "x86_64": "x86_64-linux-gnu",
 }
 
+LISTER = """#include <armnn/BackendRegistry.hpp>
+#include <armnn/IRuntime.hpp>
+#include <cstdio>
+int main(int count, char** plugin_folder) {
+    armnn::IRuntime::CreationOptions options;
+    options.m_DynamicBackendsPath = count > 1 ? plugin_folder[1] : "";
+    auto runtime = armnn::IRuntime::Create(options);
+    for (auto& id : armnn::BackendRegistryInstance().GetBackendIds()) std::puts(id.Get().c_str());
+}"""
+
 
 def call(*command, cwd=None):
     done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)

@@ -99,7 +99,7 @@ def _from_file(file: Linked, subject: Subject, evidence: Evidence) -> None:
             f"{each.slot}{place} runs {function}, which calls BackendRegistry::Register {passing}"
         )
         if each.when is When.IF_CALLED:
-            said = f"{function}{place} calls BackendRegistry::Register {passing}, but not from .init_array"
+            said = f"{function}{place} calls BackendRegistry::Register {passing} if it is called"
         elif each.when is When.SOMETIMES:
             said += " on some paths only"
         elif apart:
@@ -111,11 +111,11 @@ def _from_file(file: Linked, subject: Subject, evidence: Evidence) -> None:
         sites = ", ".join(f"{site:#x}" for site in result.stranded_calls[:4])
         evidence.remarks.append(f"code{place} calls Register at {sites}, but nothing runs it")
     _note_classes(file.walker, place, evidence)
-    if file is subject.linked and (backend := _plugin_id(file)):
+    if file is subject.linked and (plugin := _plugin_id(file)):
         said = (
             f"{name} is a plug-in: Arm NN registers it if it is in its folder of dynamic backends"
         )
-        evidence.plugins.append(Sighting(backend, said))
+        evidence.plugins.append(Sighting(plugin, said))
 
 
 def _imported_id(subject: Subject, function: str) -> str | None:
@@ -142,9 +142,13 @@ def _note_classes(walker: Walker, place: str, evidence: Evidence) -> None:
 
 def _plugin_id(file: Linked) -> str | None:
     exports = file.walker.image.exports if file.walker else {}
-    if file.walker and {"GetBackendId", "GetVersion", "BackendFactory"} <= exports.keys():
-        return IdTracer(file.walker).returned_id(exports["GetBackendId"])
-    return None
+    if not file.walker or not {"GetBackendId", "GetVersion", "BackendFactory"} <= exports.keys():
+        return None
+    if backend := IdTracer(file.walker).returned_id(exports["GetBackendId"]):
+        return backend
+    # Arm NN's own plug-ins return the characters of their one class's id.
+    ids = {each.backend for each in find_backend_classes(file.walker)}
+    return ids.pop() if len(ids) == 1 else None
 
 
 def _from_plugin_folders(file: Linked, subject: Subject, evidence: Evidence) -> None:

@@ -81,7 +81,10 @@ def registrar_missing(
                 "RefRegistryInitializer.cpp.o, so the linker leaves it in its archive.",
                 _fix(subject, evidence, []),
             )
-    elif unclaimed and not evidence.registrars and not evidence.plugins and not nameless:
+    elif nameless and Status.UNKNOWN not in {state.status for state in states.values()}:
+        message = f"There may be a further backend: {nameless[0].where}."
+        yield Finding(_MISSING, Severity.NOTE, message, _how_to_settle(subject))
+    elif unclaimed and not (evidence.registrars or evidence.plugins or nameless):
         message = f"The backend class {unclaimed[0]} is linked, but nothing registers a backend."
         yield Finding(_MISSING, Severity.WARNING, message, _fix(subject, evidence, []))
     if subject.kind is Kind.ARCHIVE and evidence.registrars:

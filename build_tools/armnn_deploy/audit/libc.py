@@ -45,7 +45,7 @@ def libc_too_new(subject: Subject, board: "Board | None") -> Iterator[Finding]:
                     Severity.ERROR,
                     f"{board.name if board and stated else 'The sysroot'} has {family}_"
                     f"{_dotted(limit)}, but {file} needs {'; '.join(wants)}.",
-                    "Link with -static, or build with --sysroot set to a copy of the board's system."
+                    "Link with -static, or compile with --sysroot set to the board's files."
                     if family == "GLIBC"
                     else "Link with -static-libstdc++ -static-libgcc, or use the board's own GCC.",
                 )

@@ -91,6 +91,6 @@ def _size_budget(subject: Subject, budget: int) -> Iterator[Finding]:
         yield Finding(
             "size-budget",
             Severity.ERROR,
-            f"It has {subject.size:,} bytes, {subject.size - budget:,} over the budget of {budget:,}.",
+            f"It has {subject.size:,} bytes, and the budget is {budget:,}.",
             f"{strip}See where the bytes go: armnn-deploy size {shlex.quote(str(subject.path))}",
         )

@@ -30,7 +30,10 @@ _THUMB = (
     rb"(?:\xaf\xf3\x00\x80|\x00\xf0\x00\xf8|\x00\xe0\x00\xbf)(?:[\x00-\xff][\xb1\xb9]|\x00\x28)"
 )
 _ARM = rb"(?:\x00\xf0\x20\xe3|\x00\x00\xa0\xe1|\xff\xff\xff\xeb)\x00\x00\x50\xe3"
-_A64 = rb"(?:.{4}){0,2}?(?:\x1f\x20\x03\xd5|\x01\x00\x00[\x14\x94])[\x00\x20\x40\x60\x80\xa0\xc0\xe0].\x00[\x34\x35]"
+_A64 = (
+    rb"(?:.{4}){0,2}?(?:\x1f\x20\x03\xd5|\x01\x00\x00[\x14\x94])"
+    rb"[\x00\x20\x40\x60\x80\xa0\xc0\xe0].\x00[\x34\x35]"
+)
 _ERASED_CALLS = {
     "arm": {
         "pthread_join": rb"\x00\x21" + _THUMB + rb"|\x00\x10\xa0\xe3" + _ARM,
@@ -42,6 +45,7 @@ _ERASED_CALLS = {
         "pthread_cond_wait": rb"\x21\x00\x40\xf9" + _A64,
     },
 }
+_A64_NOP = b"\x1f\x20\x03\xd5"
 _LONGEST_PROLOGUE = 40
 
 _NAME_SERVICE = re.compile(
@@ -78,13 +82,17 @@ def static_pthread(file: Linked) -> Iterator[Finding]:
 
 
 def _erased_calls(walker: Walker) -> Iterator[str]:
-    image = walker.image
+    image, references = walker.image, walker.references
+    code = {region.address: bytearray(region.data) for region in image.regions if region.executable}
+    if image.machine == "aarch64":  # gold leaves a call of address 0 instead
+        for site in references.sites[(references.targets == 0) & (references.uses == Use.CALL)]:
+            if region := image.region_at(int(site)):
+                code[region.address][site - region.address : site - region.address + 4] = _A64_NOP
     for name, pattern in _ERASED_CALLS.get(image.machine, {}).items():
         places = [
-            region.address + found.start()
-            for region in image.regions
-            if region.executable
-            for found in re.finditer(pattern, region.data, re.DOTALL)
+            address + found.start()
+            for address, data in code.items()
+            for found in re.finditer(pattern, data, re.DOTALL)
         ]
         if used := [at for at in places if _is_called(walker, at + 1, reach=_LONGEST_PROLOGUE)]:
             yield f"{name} (its call near {used[0]:#x} does nothing)"

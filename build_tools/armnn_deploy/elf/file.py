@@ -177,9 +177,9 @@ class Elf:
                 if tag in texts:
                     text = self.data[strings + value : strings + value + 4096].partition(b"\0")[0]
                     texts[tag] += text.decode(errors="replace").split(":")
+        needed, rpath, runpath = map(tuple, texts.values())
         return Dependencies(
-            *(tuple(texts[tag]) for tag in (_DT_NEEDED, _DT_RPATH, _DT_RUNPATH)),
-            is_pie=bool(dict(tags).get(_DT_FLAGS_1, 0) & _DF_1_PIE),
+            needed, rpath, runpath, bool(dict(tags).get(_DT_FLAGS_1, 0) & _DF_1_PIE)
         )
 
     @property

@@ -11,15 +11,15 @@ from armnn_deploy.base.errors import InputError
 from armnn_deploy.elf import tables
 from armnn_deploy.elf.file import Elf, map_file
 
-# In each pattern, a row without `file` opens an output section.
+# A row without `file` opens an output section. Starting at a literal newline is much faster than ^.
+_END = rb"\r?(?=\n|\Z)"
 _GNU = re.compile(
-    rb"^(?P<indent> ?)(?P<name>[^\s*]\S*)\n? +0x(?P<address>[0-9a-f]+) +0x(?P<size>[0-9a-f]+)"
-    rb"(?: (?!load address)(?P<file>[^\s(].*?))?(?: load address.*| +\(size before.*)?\r?$",
-    re.MULTILINE,
+    rb"\n(?P<indent> ?)(?P<name>[^\s*]\S*+)\s++0x(?P<address>[0-9a-f]++) ++0x(?P<size>[0-9a-f]++)"
+    rb"(?: load address[^\r\n]*| (?P<file>[^\s(][^\r\n]*))?" + _END
 )
-_COLUMNS = rb" +\d+ (?: {8}(?P<file>\S.*):\((?P<input>.*)\)|(?P<name>[^\s=]+))\r?$"
-_LLD = re.compile(rb"^ *(?P<address>[0-9a-f]+) +[0-9a-f]+ +(?P<size>[0-9a-f]+)" + _COLUMNS, re.M)
-_MOLD = re.compile(rb"^ *(?:0x)?(?P<address>[0-9a-f]+) +(?P<size>\d+)" + _COLUMNS, re.M)
+_COLUMNS = rb" ++\d++ (?: {8}(?P<file>\S.*):\((?P<input>.*)\)|(?P<name>[^\s=]++))" + _END
+_LLD = re.compile(rb"\n *+(?P<address>[0-9a-f]++) ++[0-9a-f]++ ++(?P<size>[0-9a-f]++)" + _COLUMNS)
+_MOLD = re.compile(rb"\n *+(?:0x)?(?P<address>[0-9a-f]++) ++(?P<size>\d++)" + _COLUMNS)
 _GNU_START = re.compile(rb"^(Linker script and m|M)emory map", re.MULTILINE)
 _IN_ARCHIVE = re.compile(r"(.+?)\(([^()]+)\)")
 _LINKER_MADE = ("<internal>", "linker stubs")

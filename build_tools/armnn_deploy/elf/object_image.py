@@ -35,7 +35,7 @@ class _Place(NamedTuple):
 
 
 def link_objects(objects: Sequence[Elf]) -> Image:
-    """What the objects leave undefined becomes an import. Only the first one's initialisers count."""
+    """What stays undefined becomes an import. Only the first object's initialisers count."""
     image = Image(objects[0].machine)
     code, address = bytearray(), _DATA
     placed, symbols = [], []

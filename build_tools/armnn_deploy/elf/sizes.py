@@ -154,11 +154,9 @@ def _scopes(symbol: str) -> tuple[str, str]:
         else _component(symbol[found.start(2) :])
     )
     inner, rest = _component(rest)
-    is_class = inner and found[1] and not rest.startswith(("E", "B"))
+    is_class = inner and (symbol.startswith("_ZT") or (found[1] and rest[:1] not in "EB"))
     outer = "[anonymous namespaces]" if outer.startswith("_GLOBAL__N") else outer
-    return outer, inner if is_class or symbol.startswith(
-        "_ZT"
-    ) and inner else "[functions and data]"
+    return outer, inner if is_class else "[functions and data]"
 
 
 def _component(mangled: str) -> tuple[str, str]:

@@ -6,12 +6,15 @@ calling a constructor, which is known by its arguments: a place to write to, and
 
 from collections.abc import Callable, Container
 from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple
 
 from armnn_deploy.elf.code.state import RESULTS, STACK, State, Value, is_stand_in
 from armnn_deploy.elf.code.walker import Walker
 
 _DEEPEST = 10
-_ROUNDS = 8
+_ROUNDS = 10
+_RECENT_CALLS = 2
 _STEPS = 60_000
 _LONGEST_ID = 128
 
@@ -19,21 +22,18 @@ ImportedId = Callable[[str], str | None]
 """Takes the name of a function in another file, and gives the id that it returns."""
 
 
-@dataclass(frozen=True)
-class Call:
-    """One call of `Register`."""
-
-    sites: tuple[int, ...]
-    """The chain of calls that leads to it."""
-    backend: str | None
-
-
 @dataclass
 class Trace:
-    calls: set[Call] = field(default_factory=set)
-    certain: set[Call] = field(default_factory=set)
-    """Those that no path through the function avoids."""
+    calls: dict[tuple[int, ...], str | None] = field(default_factory=dict)
+    """The id at each call of `Register`, by the chain of call sites that leads to it."""
+    certain: list[str | None] = field(default_factory=list)
+    """The ids that every path through the function registers, as often as it does."""
     complete: bool = True
+
+
+class _Registered(NamedTuple):
+    backend: str | None
+    times_before: int
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class IdTracer:
         self._followed: set[int] = set()
         self._skipped: dict[int, tuple[int, Value]] = {}
         self._results: dict[int, int] = {}
-        self._trace = Trace()
+        self._trace = self._last_round = Trace()
 
     def registrations(self, function: int) -> Trace:
         self._until_settled(function, lambda _: None)
@@ -77,16 +77,21 @@ class IdTracer:
         return self._until_settled(function, read)
 
     def _until_settled(self, function: int, read: Callable[[State], str | None]) -> str | None:
-        answer, walker = None, self._walker
+        answer, walker, self._trace = None, self._walker, Trace()
         for _ in range(_ROUNDS):
-            followed_before = len(self._followed)
+            followed_before, self._last_round = len(self._followed), self._trace
             self._trace, walker.steps_left, walker.lost_track = Trace(), _STEPS, False
             state = self._enter(function, walker.fresh_state(), ())
             self._trace.complete = not walker.lost_track
-            if state:
-                self._trace.certain = self._trace.calls & state.passed
-                answer = read(state)
-            if len(self._followed) == followed_before or walker.steps_left < 0:
+            answer = read(state) if state else None
+            if (
+                len(self._followed) == followed_before
+                and self._trace.calls == self._last_round.calls
+            ):
+                events = state.passed if state else ()
+                self._trace.certain = [e.backend for e in events if isinstance(e, _Registered)]
+                break
+            if walker.steps_left < 0:
                 break
         return answer
 
@@ -130,9 +135,11 @@ class IdTracer:
         backend = self._demand(state, name)
         if backend is None and name is not None and name in STACK and name not in state.notes:
             backend = self._demand(state, registry)
-        call = Call(chain, backend)
-        self._trace.calls.add(call)
-        state.passed |= {call}
+        self._trace.calls[chain] = backend
+        # The first path to get here may not know the id yet; the last round has seen them all.
+        backend = self._last_round.calls.get(chain)
+        events = (_Registered(backend, times) for times in count())
+        state.passed |= {next(event for event in events if event not in state.passed)}
         state.notes = {at: note for at, note in state.notes.items() if at not in STACK}
 
     def _skip(self, state: State, site: int, target: Value) -> Value:
@@ -156,6 +163,11 @@ class IdTracer:
             if address is not None and address in STACK and (pointer is None or pointer < 0x1000):
                 for at in range(address, address + 4):
                     state.memory.pop(at, None)
+        # A string that is handed over with a second, unknown one may be appended to.
+        has_other = second in self._skipped or (second is not None and second in STACK)
+        if first is not None and has_other and isinstance(state.notes.get(first), str):
+            state.store(first, None, 2 * self._image.word_size)
+            state.notes[first] = None
         source = (self._skipped[second][0],) if second in self._skipped else ()
         for address in {first, given.get(convention.result_place)}:
             if address is not None and self._is_writable(address):
@@ -189,6 +201,9 @@ class IdTracer:
         notes = state.notes.get(address), state.notes.get(pointer or 0)
         sites = [self._skipped[at][0] for at in (address, pointer) if at in self._skipped]
         sites += [site for note in notes if isinstance(note, _MadeBy) for site in note.sites]
+        if not sites and address not in state.notes and address < RESULTS.start:
+            # The compiler knew which static a call would return, and used its address directly.
+            sites = [site for site, _ in self._skipped.values()][: -_RECENT_CALLS - 1 : -1]
         for site in sites:
             _, target = self._skipped[self._results[site]]
             if target in self._walker.import_names:

@@ -64,7 +64,7 @@ def _choose(
             hint = suggest(backend, known) if known else "Leave out --backends to take them all."
             raise InputError(f"no member of these archives is known to register {backend}", hint)
     chosen: list[Registrar] = []
-    repeats = []
+    repeats: list[Registrar] = []
     for registrar in found:
         if not backends or set(backends) & set(registrar.backends):
             taken = {backend for earlier in chosen for backend in earlier.backends}

@@ -4,7 +4,6 @@
 A registrar is an initialiser that calls it, and its backend is the id that it passes.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -70,7 +69,7 @@ def find_registrations(walker: Walker, imported_id: ImportedId) -> Registrations
             continue
         trace = tracer.registrations(function)
         found += _registrations(trace, function, slot, before_main)
-        sites = {call.sites[-1] for call in trace.calls}
+        sites = {chain[-1] for chain in trace.calls}
         before_main |= sites if slot else set()
         explained |= {site + shift for site in sites for shift in (-1, 0, 1)}  # Thumb bit, prefix
         complete &= trace.complete
@@ -84,15 +83,18 @@ def find_registrations(walker: Walker, imported_id: ImportedId) -> Registrations
 
 def _registrations(
     trace: Trace, function: int, slot: str, before_main: set[int]
-) -> Iterator[Registration]:
-    for sites in sorted({call.sites for call in trace.calls}):
-        if not slot and sites[-1] in before_main:
-            continue
-        calls = [call for call in trace.calls if call.sites == sites]
-        certain = [call for call in calls if call in trace.certain]
-        when = When.IF_CALLED if not slot else When.ALWAYS if certain else When.SOMETIMES
-        for backend in sorted({call.backend for call in certain or calls}, key=str):
-            yield Registration(backend, when, function, slot)
+) -> list[Registration]:
+    if not slot:
+        ids = [backend for chain, backend in trace.calls.items() if chain[-1] not in before_main]
+        return [Registration(backend, When.IF_CALLED, function) for backend in dict.fromkeys(ids)]
+    possible = dict.fromkeys(each for each in trace.calls.values() if each not in trace.certain)
+    return [
+        *(
+            Registration(each, When.ALWAYS, function, slot)
+            for each in sorted(trace.certain, key=str)
+        ),
+        *(Registration(each, When.SOMETIMES, function, slot) for each in possible),
+    ]
 
 
 def _register_functions(walker: Walker, graph: Graph) -> set[int]:

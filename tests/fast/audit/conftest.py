@@ -1,4 +1,5 @@
 import pytest
+
 from support.binaries import Workshop
 
 

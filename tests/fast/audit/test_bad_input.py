@@ -8,8 +8,6 @@ import pytest
 from elftools.elf.elffile import ELFFile
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.binaries import Workshop, call
-from support.tool import WANDBOARD, deploy
 
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.config.board import load_board
@@ -18,6 +16,8 @@ from armnn_deploy.elf.linked import Companions
 from armnn_deploy.pipeline.audit import audit_file
 from armnn_deploy.pipeline.why import why
 from armnn_deploy.report.audit import render_audit
+from support.binaries import Workshop, call
+from support.tool import WANDBOARD, deploy
 
 BOARD = load_board(WANDBOARD)
 
@@ -105,7 +105,8 @@ def test_bulk_tables_agree_with_pyelftools(tmp_path, machine):
             (s.name, s["st_value"], s["st_size"])
             for s in theirs.get_section_by_name(".symtab").iter_symbols()
         ]
-        assert len(tables := list(ours.relocations())) > 1
+        tables = list(ours.relocations())
+        assert len(tables) > 1
         for table, relocations in tables:
             assert relocations == [
                 (r["r_offset"], r["r_info_type"], r["r_info_sym"], r.entry.get("r_addend"))

@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+
 from support.binaries import LINKERS, call
 from support.tool import deploy
 

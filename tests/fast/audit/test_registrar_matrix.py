@@ -1,10 +1,19 @@
 """The audit's answer equals the program's own, however it was compiled, linked and stripped."""
 
 import pytest
-from support.binaries import LINKERS, MINIATURE, Workshop, assert_audit_equals_run, statuses, whole
 
 from armnn_deploy.link.registrars import find_registrars
 from armnn_deploy.pipeline.audit import audit_file
+from support.binaries import (
+    LINKERS,
+    MINIATURE,
+    TRIPLES,
+    Workshop,
+    assert_audit_equals_run,
+    installed,
+    statuses,
+    whole,
+)
 
 NPU = "AcmeNeuralProcessor9"
 SECTIONS = "-ffunction-sections -fdata-sections"
@@ -31,13 +40,21 @@ BUILDS = [
     slow("x86_64", "-O0 -fno-pie"),
     slow("x86_64", f"-Os -fPIC {SECTIONS}"),
     slow("x86_64", "-O3 -fPIC -fno-plt"),
+    slow("arm", "clang++ -O2 -fPIC"),
+    slow("arm", "clang++ -Oz -mthumb -fPIC"),
+    slow("aarch64", "clang++ -O2 -fPIC"),
+    slow("aarch64", "clang++ -O0 -fPIC"),
+    slow("x86_64", "clang++ -O2 -fPIC"),
 ]
 
 
 @pytest.fixture(scope="module", params=BUILDS, ids=" ".join)
 def shop(request, tmp_path_factory):
     machine, flags = request.param
-    return Workshop(tmp_path_factory.mktemp("matrix"), machine, tuple(flags.split())).miniature()
+    compiler, flags = None, flags.split()
+    if flags[0] == "clang++":
+        compiler, flags = installed("clang++"), [f"--target={TRIPLES[machine]}", *flags[1:]]
+    return Workshop(tmp_path_factory.mktemp("matrix"), machine, tuple(flags), compiler).miniature()
 
 
 def assert_agrees(shop, program, expected):

@@ -2,16 +2,18 @@
 
 import pytest
 from elftools.elf.elffile import ELFFile
-from support.binaries import findings, statuses, whole, with_init_array
 
 from armnn_deploy.link.registrars import find_registrars
 from armnn_deploy.pipeline.audit import audit_file
+from support.binaries import findings, statuses, whole, with_init_array
 
 NPU = "AcmeNeuralProcessor9"
 HEAD = """#include "miniature.hpp"
 #include <cstdlib>
 using namespace armnn;
-inline void Add(const BackendId& id) { BackendRegistryInstance().Register(id, [] { return new RefBackend; }); }
+inline void Add(const BackendId& id) {
+    BackendRegistryInstance().Register(id, [] { return new RefBackend; });
+}
 """
 PRINT = "BackendRegistryInstance().Print();"
 
@@ -59,6 +61,7 @@ def test_registered_twice(miniature):
     "initialiser",
     [
         'Add("CpuRef")',
+        'getenv("X") ? (Add("CpuRef"), srand(1)) : (srand(2), Add("CpuRef"))',
         'Add(std::string("CpuRef"))',
         'Add("Other"), Add(RefBackend::GetIdStatic())',
         'Add("CpuRef"), Add("AnIdentifierThatIsRatherLong")',
@@ -73,18 +76,19 @@ def test_ways_of_naming_an_id(miniature, initialiser):
 
 
 @pytest.mark.parametrize(
-    "source",
+    ("before_main", "in_main"),
     [
-        f'static int x = getenv("X") ? (Add("CpuRef"), 0) : 0; int main() {{ {PRINT} }}',
-        f'static int x = (Add(getenv("X") ? "CpuRef" : "Other"), 0); int main() {{ {PRINT} }}',
-        f'static int x = (Add(std::string("CpuRef") + "2"), 0); int main() {{ {PRINT} }}',
-        f'static int x = (Add(std::string("CpuRef") + getenv("PATH")), 0); int main() {{ {PRINT} }}',
-        f'int main(int n, char**) {{ if (n > 1) Add("CpuRef"); {PRINT} }}',
+        ('if (getenv("X")) Add("CpuRef");', ""),
+        ('Add(getenv("X") ? "CpuRef" : "Other");', ""),
+        ('Add(std::string("CpuRef") + "2");', ""),
+        ('Add(std::string("CpuRef") + getenv("PATH"));', ""),
+        ('std::string id("CpuRef"); id += getenv("PATH"); Add(id);', ""),
+        ("", 'if (getenv("X")) Add("CpuRef");'),
     ],
-    ids=["conditional", "chosen-id", "joined-id", "computed-id", "from-main"],
 )
-def test_what_only_a_run_can_tell_is_unknown(miniature, source):
-    run, result = audit_of(miniature, source)
+def test_what_only_a_run_can_tell_is_unknown(miniature, before_main, in_main):
+    early = f"static int x = [] {{ {before_main} return 0; }}();"
+    run, result = audit_of(miniature, f"{early} int main() {{ {in_main} {PRINT} }}")
     assert run.returncode == 0 and "CpuRef" not in run.stdout.split()
     assert statuses(result)["CpuRef"] == "unknown"
     assert not result.ok

@@ -6,12 +6,12 @@ from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
-from support.binaries import call, installed, json_report
-from support.tool import ROOT, WANDBOARD, deploy
 
 from armnn_deploy.config.board import load_board
 from armnn_deploy.pipeline.audit import audit_file
 from armnn_deploy.report.audit import render_audit
+from support.binaries import call, installed, json_report
+from support.tool import ROOT, WANDBOARD, deploy
 
 ODD = "<img src=x onerror=alert(1)> `a` | [b](c) & ü \x1b[2J"
 SHOWN = ODD.replace("\x1b", "\\x1b")

@@ -3,13 +3,13 @@
 import signal
 
 import pytest
-from support.binaries import LINKERS, Workshop, findings, json_report
-from support.boards import board_file
-from support.tool import WANDBOARD
 
 from armnn_deploy.config.board import load_board
 from armnn_deploy.link.pthread import needs_pthread_cure
 from armnn_deploy.pipeline.audit import audit_file
+from support.binaries import LINKERS, Workshop, findings, json_report
+from support.boards import board_file
+from support.tool import WANDBOARD
 
 BOARD = load_board(WANDBOARD)
 FUSED = "float Fused(float a, float b, float c) { return __builtin_fmaf(a, b, c); }"
@@ -77,14 +77,14 @@ def test_members_for_another_machine_are_named(workshop, tmp_path):
 
 
 def test_libc_too_new(workshop, tmp_path):
-    source = """#include <sstream>
+    source = """#include <filesystem>
         #include <sys/random.h>
-        int main(int n, char** v) { std::ostringstream out; return getrandom(v, n, 0); }"""
+        int main(int n, char** v) { std::filesystem::current_path(); return getrandom(v, n, 0); }"""
     program = workshop.link("app", workshop.compile("app.o", source))
     old = load_board(str(board_file(tmp_path / "old.toml", glibc="2.24", glibcxx="3.4.22")))
     c, cxx = findings(audit_file(program, board=old), "libc-too-new")
     assert "GLIBC_2.25 for getrandom" in c.message
-    assert "GLIBCXX_3.4.26 for std::__cxx11::basic_ostringstream" in cxx.message
+    assert "GLIBCXX_3.4.26" in cxx.message and "std::filesystem::current_path" in cxx.message
 
     (note,) = findings(audit_file(program, board=BOARD), "libc-too-new")
     assert note.severity == "note"
@@ -96,7 +96,7 @@ def test_only_calls_from_outside_libc_count_as_dlopen(workshop, program):
     source = """#include <dlfcn.h>
         #include <netdb.h>
         [[gnu::noipa]] bool LoadPlugin(char* name) { return dlopen(name, RTLD_NOW); }
-        int main(int, char** v) { addrinfo* found; return LoadPlugin(*v) + getaddrinfo(*v, 0, 0, &found); }"""
+        int main(int, char** v) { return LoadPlugin(*v) + getaddrinfo(*v, 0, 0, 0); }"""
     app = workshop.link("app", "-static", workshop.compile("app.o", source))
     messages = sorted(
         each.message.partition(".")[0] for each in findings(audit_file(app), "static-dlopen")

@@ -1,10 +1,10 @@
 import pytest
-from support.binaries import LINKERS, Workshop, call, json_report
-from support.tool import deploy
 
 from armnn_deploy.elf.linked import Companions
 from armnn_deploy.pipeline.size import size_of
 from armnn_deploy.pipeline.why import why
+from support.binaries import LINKERS, Workshop, call, json_report
+from support.tool import deploy
 
 LIBRARY = """namespace store {
 struct Table { static const char bytes[BYTES]; };

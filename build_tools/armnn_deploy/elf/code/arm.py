@@ -72,6 +72,9 @@ def _data(state: State, name: str, operands: tuple[str, ...]) -> Flow | None:
         for register in listed if name == "pop" else ():
             state.set(register, None, 4)
         return Flow(Go.RETURN) if name == "pop" and "pc" in listed else None
+    if name.startswith(("vld", "vst")) and operands[0].startswith("{") and len(operands) > 1:
+        _vectors(state, name, operands)
+        return None
     if name.startswith(("ldm", "stm")):
         return _many(state, name, operands)
     if name.startswith(("ldr", "str")) and "ex" not in name:
@@ -87,8 +90,9 @@ def _data(state: State, name: str, operands: tuple[str, ...]) -> Flow | None:
         state.set(operands[0].removesuffix("!"), result, 4)
         if name.endswith(("mull", "mlal")) or name.startswith(("vmov", "ldrexd")):
             state.set(operands[1], None, 4)
-        if name.startswith(("vld", "vst")) and (len(operands) > 2 or operands[-1].endswith("!")):
-            state.set(re.split(r"[:\]]", operands[1][1:])[0], None, 4)
+        if re.fullmatch(r"q\d+", operands[0]):
+            for half in (0, 1):
+                state.set(f"d{2 * int(operands[0][1:]) + half}", None, 8)
     return None
 
 
@@ -148,6 +152,21 @@ def _many(state: State, name: str, operands: tuple[str, ...]) -> Flow | None:
     if operands[0].endswith("!"):
         state.set(base, compute("sub" if name[3:4] == "d" else "add", start, size), 4)
     return Flow(Go.RETURN) if name.startswith("ldm") and "pc" in listed else None
+
+
+def _vectors(state: State, name: str, operands: tuple[str, ...]) -> None:
+    base, listed = re.split(r"[:\]]", operands[1][1:])[0], _listed(operands[0])
+    is_copy = name[3] == "1" and "[" not in operands[0]  # not interleaved, and not one lane
+    start = _value(state, base) if is_copy else None
+    for index, register in enumerate(listed):
+        place = compute("add", start, 8 * index)
+        if name.startswith("vst"):
+            state.store(place, _value(state, register), 8)
+        else:
+            state.set(register.partition("[")[0], state.load(place, 8), 8)
+    if operands[2:] or operands[1].endswith("!"):
+        advance = _value(state, operands[2]) if operands[2:] else 8 * len(listed)
+        state.set(base, compute("add", start, advance), 4)
 
 
 def _listed(operand: str) -> list[str]:

@@ -89,7 +89,7 @@ class Walker:
                     heapq.heappush(pending, address)
 
         while pending:
-            address = heapq.heappop(pending)
+            address = block = heapq.heappop(pending)
             state = known[address].copy()
             while instruction := self._instruction(address):
                 self.steps_left -= 1
@@ -103,10 +103,14 @@ class Walker:
                         arrive(address, state)
                         break
                     continue
+                is_plain_jump = flow.go is Go.JUMP and len(instruction.operands) == 1
+                if site != block and (flow.go is Go.CALL or (is_plain_jump and flow.certain)):
+                    arrive(site, state)  # so that a call's last visit has seen every path to it
+                    break
                 if not flow.certain:
                     arrive(address, state)
                 if flow.go is Go.RETURN:
-                    exits[site] = state
+                    exits[block] = state
                 elif flow.go is Go.CALL:
                     after = on_call(state, site, self.destination(flow.target))
                     if after and not self._ends_function(address):
@@ -116,9 +120,9 @@ class Walker:
                         flow.target is None or self.extent_of(flow.target & 0xFFFF_FFFF) != extent
                     )
                     if leaves and state.registers.get("sp") == frame:  # a tail call
-                        exits[site] = on_call(state, site, self.destination(flow.target))
+                        exits[block] = on_call(state, site, self.destination(flow.target))
                     elif flow.target is None:
-                        self.lost_track, exits[site] = True, state
+                        self.lost_track, exits[block] = True, state
                     else:
                         arrive(flow.target, state)
                 break

@@ -1,0 +1,106 @@
+"""The audit and fix-link on the real Arm NN, linked the ways that users link it."""
+
+import shlex
+
+import pytest
+
+from armnn_deploy.config.board import load_board
+from armnn_deploy.config.toolchain import probe_toolchain
+from armnn_deploy.packages.cache import LibraryCache
+from armnn_deploy.pipeline.audit import audit_file
+from support.binaries import (
+    LINKERS,
+    LISTER,
+    Workshop,
+    assert_audit_equals_run,
+    json_report,
+    statuses,
+    whole,
+    with_init_array,
+)
+from support.tool import WANDBOARD, deploy, emulate
+
+BOTH = {"CpuAcc", "CpuRef"}
+BOARD = load_board(WANDBOARD)
+
+
+@pytest.fixture(scope="module")
+def libraries():
+    return LibraryCache().provide(probe_toolchain(BOARD))
+
+
+@pytest.fixture(scope="module")
+def shop(libraries, tmp_path_factory):
+    shop, armnn = Workshop(tmp_path_factory.mktemp("real")), libraries.package("armnn")
+    shop.compile("lister.o", LISTER, *(f"-I{armnn.folder / each}" for each in armnn.include_dirs))
+    return shop
+
+
+@pytest.fixture(scope="module")
+def link_lines(libraries, shop):
+    def mended(*options):
+        out = shop.folder / "-".join(("mend", *options))
+        return shlex.split(deploy("fix-link", *libraries.archives, "--out", out, *options).stdout)
+
+    group = ["-Wl,--start-group", *libraries.archives, "-Wl,--end-group", "-pthread"]
+    core = next(path for path in libraries.archives if path.name == "libarmnn.a")
+    return {
+        "plain": (group, set()),
+        "whole": ([*whole(core), *group], BOTH),
+        "mended": (mended(), BOTH),
+        "CpuRef": (mended("--backends", "CpuRef"), {"CpuRef"}),
+        "CpuAcc": (mended("--backends", "CpuAcc"), {"CpuAcc"}),
+    }
+
+
+def matrix():
+    quick = {("plain", "bfd"), ("whole", "gold"), ("CpuRef", "bfd"), ("CpuAcc", "mold")}
+    for mode in ("plain", "whole", "mended", "CpuRef", "CpuAcc"):
+        for linker in LINKERS:
+            for kind in ("-static", "-pie"):
+                is_quick = (mode, linker) in quick and kind == "-static"
+                is_quick |= (mode, linker) == ("mended", "lld")
+                yield pytest.param(mode, linker, kind, marks=() if is_quick else pytest.mark.long)
+
+
+@pytest.mark.parametrize(("mode", "linker", "kind"), list(matrix()))
+def test_the_audit_equals_the_program(shop, link_lines, mode, linker, kind):
+    arguments, expected = link_lines[mode]
+    program = shop.link("lister", kind, "-Wl,--gc-sections", "lister.o", *arguments, linker=linker)
+    # Any other word would be log text, which a lost initialiser lets out.
+    assert set(shop.run(program).stdout.split()) == expected
+    for file in (program, shop.stripped(program)):
+        result = audit_file(file, board=BOARD, require=sorted(BOTH), with_sizes=False)
+        assert_audit_equals_run(result, expected)
+        assert result.ok == (expected == BOTH)
+    if mode == "plain" and kind == "-static":
+        assert not audit_file(shop.stripped(program), with_sizes=False).ok
+
+
+def test_the_real_archives(libraries):
+    for path in libraries.archives:
+        result = audit_file(path, board=BOARD, with_sizes=False)
+        assert result.ok, result.findings
+        assert statuses(result).keys() == (BOTH if path.name == "libarmnn.a" else set())
+
+
+def test_the_runner_with_its_slots_overwritten(built, tmp_path):
+    (alone := tmp_path / "armnn-run").write_bytes(built().read_bytes())
+    assert statuses(audit_file(alone)) == dict.fromkeys(BOTH, "registered")
+    zeroed = with_init_array(alone, "zeroed", lambda slots: [0] * len(slots))
+    assert statuses(audit_file(zeroed)) == dict.fromkeys(BOTH, "missing")
+
+    evidence = audit_file(alone).backends["CpuAcc"].evidence
+    slot = int(evidence.removeprefix(".init_array[").partition("]")[0])
+    swapped = with_init_array(alone, "swapped", lambda s: [*s[:slot], s[-1], *s[slot + 1 :]])
+    assert emulate(swapped, "--list-backends").stdout.split() == ["CpuRef"]
+    assert statuses(audit_file(swapped)) == {"CpuAcc": "missing", "CpuRef": "registered"}
+
+
+def test_size_and_why_on_the_runner(built):
+    report = json_report("size", built(), expect=0)
+    assert report["basis"] == "map"
+    assert {sum(row["size"] for row in rows) for rows in report["by"].values()} == {report["size"]}
+    assert report["by"]["library"][0]["name"].startswith("libarm_compute")
+    chain = deploy("why", built(), "vtable for armnn::NeonWorkloadFactory").stdout
+    assert ".init_array" in chain and "vtable for armnn::NeonBackend" in chain
