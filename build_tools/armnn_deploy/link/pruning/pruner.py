@@ -87,8 +87,10 @@ class Pruner:
     def _idle_members(self, cut: Collection[str]) -> tuple[str, ...]:
         # A program reaches ACL only through CpuAcc, whatever else it calls.
         _, used = self._graph.reach(_WAYS_INTO_ACL, cut)
-        idle = (file.member for file in self._graph.objects if file not in used)
-        return tuple(member.name for member in idle if _library(member.archive) == ACL)
+        in_acl = [file for file in self._graph.objects if _library(file.member.archive) == ACL]
+        # Members are deleted by name, and in upstream's own build of ACL names repeat.
+        busy = {file.member.name for file in in_acl if file in used}
+        return tuple(file.member.name for file in in_acl if file.member.name not in busy)
 
     def _matching(self, pattern: re.Pattern[str]) -> set[str]:
         return {symbol for symbol, name in self._names.items() if pattern.match(name)}
