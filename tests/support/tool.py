@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,12 @@ def public_model(name):
     if not path.exists():
         pytest.skip(f"the public model {name} is not in ../shared/models")
     return path
+
+
+def wait_for(condition):
+    """Returns what `condition` answers, once that is true."""
+    for _ in range(1200):
+        if answer := condition():
+            return answer
+        time.sleep(0.1)
+    pytest.fail("it never happened")

@@ -57,6 +57,9 @@ def _board_flags(board: Board) -> tuple[str, ...]:
 
 
 def probe_toolchain(board: Board) -> Toolchain:
+    # Debian's cross compilers would quietly take their own headers instead.
+    if board.sysroot and not board.sysroot.is_dir():
+        raise InputError(f"the sysroot {board.sysroot} is not a folder", "Check the board file.")
     compiler = Path(shutil.which(board.compiler) or board.compiler)
     triple = process.run([compiler, "-dumpmachine"]).require().stdout.strip()
     if not triple.startswith(_TRIPLE_START[board.arch]):

@@ -47,5 +47,5 @@ def render_profile(toolchain: Toolchain, jobs: int) -> str:
 
 
 def _for_cmake(flag: str) -> str:
-    """Conan pastes it into a CMake string, and CMake that into a shell command."""
-    return re.sub(r'[\\"$]', r"\\\g<0>", shlex.quote(flag))
+    """Conan pastes it into a CMake string, CMake that into a Ninja file, and Ninja into a shell."""
+    return re.sub(r'[\\"$]', r"\\\g<0>", shlex.quote(flag).replace("$", "$$"))

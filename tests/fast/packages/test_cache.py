@@ -2,7 +2,6 @@ import shlex
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
@@ -11,6 +10,7 @@ from armnn_deploy.base.errors import DeployError, InputError
 from support import tiny_recipes
 from support.boards import board_file
 from support.tiny_recipes import builds, provide
+from support.tool import wait_for
 
 COMPILER = "arm-linux-gnueabihf-g++"
 
@@ -23,14 +23,6 @@ def project(tmp_path):
 def start(project):
     command = [sys.executable, "-P", tiny_recipes.__file__, project]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
-
-
-def wait_for(condition):
-    for _ in range(1200):
-        if condition():
-            return
-        time.sleep(0.1)
-    pytest.fail("it never happened")
 
 
 def test_libraries_are_built_once_and_listed_in_link_order(project):

@@ -1,0 +1,193 @@
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from armnn_deploy.base.errors import InputError
+from armnn_deploy.device.ssh import Ssh
+from support.servers import LOOPBACK, free_port, kill, running_sshd
+from support.tool import WANDBOARD, deploy, wait_for
+
+AWKWARD = ["two words", "", "it's", '"', "$HOME", "`id`", "a;b", "*", "-x", "--host", "\\", "é\n"]
+
+
+def compiled(folder, *flags):
+    source = Path(__file__).with_name("puppet.c")
+    command = ["arm-linux-gnueabihf-g++", "-xc", *flags, source, "-o", folder / "a puppet"]
+    subprocess.run(command, check=True)
+    return folder / "a puppet"
+
+
+@pytest.fixture(scope="module")
+def puppet(tmp_path_factory):
+    return compiled(tmp_path_factory.mktemp("static"), "-static")
+
+
+@pytest.fixture(scope="module")
+def sshd():
+    with running_sshd() as board:
+        yield board
+
+
+@pytest.fixture
+def board(sshd):
+    for left in (sshd.folder / "tmp").iterdir():
+        shutil.rmtree(left)
+    return sshd
+
+
+@pytest.fixture
+def device(board):
+    return Ssh(board.host, wrapper=[shutil.which("qemu-arm")], client=board.client)
+
+
+@pytest.fixture(params=["qemu", "ssh"])
+def anywhere(request):
+    return request.getfixturevalue("board") if request.param == "ssh" else None
+
+
+def call(program, board, arguments, options=()):
+    where = [*(board.options if board else ()), *options]
+    return ["run", "--target", WANDBOARD, "--program", program, *where, "--", *arguments]
+
+
+def run(program, board, *arguments, options=(), env=None, **others):
+    env = env or (board.env if board else None)
+    return deploy(*call(program, board, arguments, options), env=env, **others)
+
+
+def start(program, board, *arguments):
+    command = [sys.executable, "-m", "armnn_deploy", *call(program, board, arguments)]
+    env = {**os.environ, **(board.env if board else {})}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen(command, env=env, process_group=0, **pipes)
+
+
+def test_arguments_stay_arguments(puppet, anywhere, tmp_path):
+    done = run(puppet, anywhere, "echo", *AWKWARD, "x" * 5000, cwd=tmp_path)
+    assert done.stdout == "".join(f"[{word}]" for word in [*AWKWARD, "x" * 5000])
+
+
+def test_the_status_is_the_programs_even_where_it_is_also_that_of_ssh(puppet, anywhere):
+    assert "error" not in run(puppet, anywhere, "exit", 255, expect=255).stderr
+    assert "was killed by SIGABRT" in run(puppet, anywhere, "abort", expect=134).stderr
+
+
+def test_bytes_pass_through_the_standard_streams(puppet, anywhere):
+    with start(puppet, anywhere, "cat") as running:
+        assert running.communicate(bytes(range(256)))[0] == bytes(range(256))
+
+
+def test_named_files_go_along_and_written_ones_come_back(puppet, anywhere, tmp_path):
+    for folder in ("in put", "out put"):
+        (tmp_path / folder).mkdir()
+    original = tmp_path / "in put/-it's.bin"
+    original.write_bytes(bytes(range(256)) * 99)
+    before = original.stat().st_mtime_ns
+    run(puppet, anywhere, "copy", "in put/-it's.bin", "out put/é.bin", "out put", cwd=tmp_path)
+    assert (tmp_path / "out put/é.bin").read_bytes() == original.read_bytes()
+    assert original.stat().st_mtime_ns == before
+
+
+def test_a_dynamic_program_runs_under_qemu(tmp_path):
+    assert run(compiled(tmp_path), None, "echo", "dynamic").stdout == "[dynamic]"
+
+
+def test_a_program_that_is_absent_or_for_another_board_is_refused(puppet, tmp_path):
+    done = deploy("run", "--target", WANDBOARD, cwd=tmp_path, expect=2)
+    assert f"there is no out/{WANDBOARD}/armnn-run" in done.stderr
+    done = deploy("run", "--target", "aarch64-raspberrypi4", "--program", puppet, expect=2)
+    assert "is built for arm, but aarch64-raspberrypi4 is aarch64" in done.stderr
+
+
+def test_the_program_is_copied_only_while_the_board_lacks_an_intact_copy(puppet, board):
+    assert "Copying" in run(puppet, board, "echo").stderr
+    assert "Copying" not in run(puppet, board, "echo").stderr
+    (copy,) = board.files()
+    copy.write_bytes(puppet.read_bytes()[:-1])
+    assert "Copying" in run(puppet, board, "echo").stderr
+    assert [path.read_bytes() for path in board.files()] == [puppet.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    "fault", ["sed s/GCC:/GCD:/", "head -c 100000"], ids=["altered", "cut-short"]
+)
+def test_a_faulty_copy_never_replaces_a_good_one(puppet, board, tmp_path, fault):
+    run(puppet, board, "echo")
+    newer = compiled(tmp_path, "-static", "-O2")
+    faulty_line = shlex.join(["sh", "-c", f'LC_ALL=C {fault} | "$@"', "sh", *board.client])
+    done = run(newer, board, "echo", "ran", env={"ARMNN_DEPLOY_SSH": faulty_line}, expect=2)
+    assert f"copying a puppet failed on {board.host}" in done.stderr
+    assert not done.stdout
+    assert [path.read_bytes() for path in board.files()] == [puppet.read_bytes()]
+
+    run(newer, board, "echo")
+    assert [path.read_bytes() for path in board.files()] == [newer.read_bytes()]
+
+
+def test_a_dropped_connection_is_named_and_the_program_stopped(puppet, board):
+    with start(puppet, board, "wait") as running:
+        (program,) = wait_for(board.programs)
+        try:
+            board.drop_connections()
+            said = running.communicate()[1].decode()
+            program.wait(timeout=60)
+        finally:
+            kill([program])
+    assert running.returncode == 2
+    assert f"the connection to {board.host} was lost while running a puppet" in said
+
+
+def test_ctrl_c_stops_the_program_on_the_board(puppet, board):
+    with start(puppet, board, "wait") as running:
+        (program,) = wait_for(board.programs)
+        os.killpg(running.pid, signal.SIGINT)
+        assert running.wait() == 130
+    program.wait(timeout=60)
+    assert len(board.files()) == 1
+
+
+def test_a_program_past_its_time_is_stopped(puppet, board, device):
+    assert device.run(puppet, ["wait"], timeout=3).timed_out
+    wait_for(lambda: not board.programs())
+    assert len(board.files()) == 1
+
+
+def test_a_board_that_cannot_run_the_program_says_so(puppet, device):
+    device.wrapper = ["/nonexistent/loader"]
+    with pytest.raises(InputError, match=r"exited with status 127 (?s:.*)/nonexistent/loader"):
+        device.require_to_run(puppet, ["echo"])
+
+
+def test_copy_takes_a_folder_along_and_remote_dir_says_where_to(puppet, board, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/labels").write_text("cat dog")
+    options = ["--copy", "data", "--remote-dir", "tmp/my place"]
+    run(puppet, board, "copy", "../files/data/labels", "labels", options=options, cwd=tmp_path)
+    assert (tmp_path / "labels").read_text() == "cat dog"
+    assert [path.parents[1].name for path in board.files()] == ["my place"]
+
+
+def test_a_folder_that_cannot_be_written_is_named(puppet, board):
+    done = run(puppet, board, "echo", options=["--remote-dir", "passwd/below"], expect=2)
+    assert "passwd/" in done.stderr
+    assert "--remote-dir" in done.stderr
+
+
+def test_a_refused_login_and_a_closed_port_are_named(puppet, board):
+    for host, reason in {
+        f"stranger@{LOOPBACK}:{board.port}": "Permission denied",
+        f"board@{LOOPBACK}:{free_port()}": "Connection refused",
+    }.items():
+        done = run(puppet, board, "echo", options=["--host", host], expect=2)
+        assert f"cannot connect to {host}" in done.stderr
+        assert reason in done.stderr
+
+
+def test_a_host_is_never_taken_for_an_option(puppet, board):
+    assert "USER@HOST" in run(puppet, board, options=["--host=-V"], expect=2).stderr

@@ -1,0 +1,212 @@
+"""Real servers on loopback: sshd, distccd and conan_server. None is installed on the machine."""
+
+import os
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import pytest
+
+from armnn_deploy.base.locations import cache_home
+from support.debian import unpacked
+
+LOOPBACK = "127.0.0.1"
+CONAN_LOGIN = {"CONAN_LOGIN_USERNAME": "demo", "CONAN_PASSWORD": "demo"}
+
+_NOBODY = 65534
+_CPU = "-cpu cortex-a9 -L /usr/arm-linux-gnueabihf"
+_CONAN_SERVER = "conan-server==2.33.0"
+
+
+def free_port():
+    with socket.create_server((LOOPBACK, 0)) as taken:
+        return taken.getsockname()[1]
+
+
+@contextmanager
+def _folder():
+    """Root runs its servers as nobody, who cannot enter pytest's own folders."""
+    with tempfile.TemporaryDirectory(prefix="server-") as name:
+        yield Path(name)
+
+
+@contextmanager
+def _serving(command, port, folder, env=None, unprivileged=True):
+    identity = {}
+    if unprivileged and os.geteuid() == 0:
+        subprocess.run(["chown", "-hR", f"{_NOBODY}:{_NOBODY}", folder], check=True)
+        identity = {"user": _NOBODY, "group": _NOBODY, "extra_groups": []}
+    log = folder / "log"
+    with log.open("w") as output:
+        server = psutil.Popen(
+            list(map(str, command)),
+            cwd=folder,
+            env={"PATH": os.defpath, **{key: str(value) for key, value in (env or {}).items()}},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            **identity,
+        )
+    try:
+        while not _listens(port):
+            assert server.poll() is None, log.read_text()
+            time.sleep(0.1)
+        yield server
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            kill([*server.children(recursive=True), server])
+        server.wait()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
+
+
+def kill(processes):
+    for each in processes:
+        with suppress(psutil.NoSuchProcess):
+            each.kill()
+
+
+def _copy_of(folder, *packages):
+    """Unpacks Debian 12's packages under `folder`, and returns their library path."""
+    if not shutil.which("dpkg"):
+        pytest.skip("the test servers come from Debian packages")
+    host = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
+    unneeded = shutil.ignore_patterns("share")
+    root = unpacked("bookworm", host, *packages)
+    shutil.copytree(root, folder, symlinks=True, ignore=unneeded, dirs_exist_ok=True)
+    return os.pathsep.join(map(str, folder.glob("**/lib/*-linux-gnu")))
+
+
+@dataclass
+class SshBoard:
+    """It has BusyBox and nothing else on its PATH, and its CPU is QEMU."""
+
+    folder: Path
+    port: int
+    server: psutil.Process
+
+    @property
+    def host(self):
+        return f"board@{LOOPBACK}:{self.port}"
+
+    @property
+    def options(self):
+        return ["--host", self.host, "--wrapper", f"{shutil.which('qemu-arm')} {_CPU}"]
+
+    @property
+    def client(self):
+        return ["ssh", "-F", str(self.folder.parent / "ssh_config")]
+
+    @property
+    def env(self):
+        return {"ARMNN_DEPLOY_SSH": shlex.join(self.client)}
+
+    def files(self):
+        """What the tool has left on the board."""
+        return sorted(path for path in (self.folder / "tmp").rglob("*") if path.is_file())
+
+    def programs(self):
+        return [it for it in self.server.children(recursive=True) if "qemu" in it.name()]
+
+    def drop_connections(self):
+        kill(it for it in self.server.children(recursive=True) if it.name() == "sshd")
+
+
+@contextmanager
+def running_sshd():
+    with _folder() as ours:
+        ours.chmod(0o711)
+        board, port = ours / "board", free_port()
+        needs = ("libnsl2", "libnss-wrapper", "libssl3", "libtirpc3", "libwrap0")
+        libraries = _copy_of(board, "openssh-server", "busybox", *needs)
+        (board / "tmp").mkdir()
+        (board / "applets").mkdir()
+        subprocess.run([board / "bin/busybox", "--install", "-s", board / "applets"], check=True)
+        for key in (board / "host_key", ours / "user_key"):
+            subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+        shutil.copy(ours / "user_key.pub", board / "authorized_keys")
+
+        user = os.geteuid() or _NOBODY
+        group = os.getegid() if os.geteuid() else _NOBODY
+        (board / "passwd").write_text(f"board:x:{user}:{group}::{board}:{board}/applets/sh\n")
+        (board / "group").write_text(f"board:x:{group}:\n")
+        (board / "sshd_config").write_text(
+            f"ListenAddress {LOOPBACK}:{port}\nHostKey {board}/host_key\nPidFile none\n"
+            f"AuthorizedKeysFile {board}/authorized_keys\nStrictModes no\nDisableForwarding yes\n"
+            f"AuthenticationMethods publickey\nSetEnv PATH={board}/applets TMPDIR={board}/tmp\n"
+        )
+        (ours / "known_hosts").write_text(f"board {(board / 'host_key.pub').read_text()}")
+        (ours / "ssh_config").write_text(
+            f"IdentityFile {ours}/user_key\nIdentitiesOnly yes\nIdentityAgent none\n"
+            f"HostKeyAlias board\nUserKnownHostsFile {ours}/known_hosts\n"
+            "KexAlgorithms curve25519-sha256\n"  # the default takes ten times as long
+        )
+        env = {
+            "LD_LIBRARY_PATH": libraries,
+            "LD_PRELOAD": "libnss_wrapper.so",
+            "NSS_WRAPPER_PASSWD": board / "passwd",
+            "NSS_WRAPPER_GROUP": board / "group",
+        }
+        command = [board / "usr/sbin/sshd", "-D", "-e", "-f", board / "sshd_config"]
+        with _serving(command, port, board, env) as server:
+            yield SshBoard(board, port, server)
+
+
+@contextmanager
+def running_distccd(compiler):
+    """Yields the client, the variables that send it here, and the server's log."""
+    with _folder() as folder:
+        port = free_port()
+        needs = ("libavahi-client3", "libavahi-common3", "libdbus-1-3", "libpopt0")
+        libraries = {"LD_LIBRARY_PATH": _copy_of(folder, "distcc", *needs)}
+        (folder / "compilers").write_text(f"{shutil.which(compiler)}\n")
+        (folder / "tmp").mkdir()
+        command = [folder / "usr/bin/distccd", "--daemon", "--no-detach", "--log-stderr"]
+        command += ["--listen", LOOPBACK, "--allow", LOOPBACK, "--port", port, "--jobs", 2]
+        env = {**libraries, "DISTCC_CMDLIST": folder / "compilers", "TMPDIR": folder / "tmp"}
+        with _serving([*command, "--log-level", "info"], port, folder, env):
+            client = {
+                **libraries,
+                "DISTCC_DIR": folder / "client",
+                "DISTCC_FALLBACK": 0,
+                "DISTCC_HOSTS": f"{LOOPBACK}:{port}",
+            }
+            yield folder / "usr/bin/distcc", client, folder / "log"
+
+
+@contextmanager
+def running_conan_server():
+    """Yields its URL. Anybody may read, and CONAN_LOGIN may write."""
+    # It holds a second copy of Conan, so it cannot share our environment.
+    packages = cache_home() / "test-packages" / f"{_CONAN_SERVER}-{sys.implementation.cache_tag}"
+    if not (packages / "conans").exists():
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile"]
+        subprocess.run([*pip, "--target", packages, _CONAN_SERVER], check=True)
+    with _folder() as folder:
+        port = free_port()
+        (folder / "server.conf").write_text(
+            f"[server]\njwt_secret: {os.urandom(32).hex()}\njwt_expire_minutes: 120\n"
+            f"ssl_enabled: False\nport: {port}\npublic_port:\nhost_name: {LOOPBACK}\n"
+            f"authorize_timeout: 1800\ndisk_storage_path: ./data\nupdown_secret: unused\n"
+            "[write_permissions]\n*/*@*/*: demo\n[read_permissions]\n*/*@*/*: *\n"
+            "[users]\ndemo: demo\n"
+        )
+        # Its own script would listen on every interface.
+        start = (
+            "from conans.server.launcher import ServerLauncher\n"
+            f"ServerLauncher(server_dir={str(folder)!r}).server.run(host={LOOPBACK!r})"
+        )
+        env = {"PYTHONPATH": packages, "HOME": folder}
+        with _serving([sys.executable, "-c", start], port, folder, env, unprivileged=False):
+            yield f"http://{LOOPBACK}:{port}"
