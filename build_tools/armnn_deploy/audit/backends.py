@@ -1,5 +1,6 @@
 """The rules about backends: registrar-missing, registered-twice and armnn-twice."""
 
+import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -9,8 +10,12 @@ from armnn_deploy.audit.result import BackendState, Status
 from armnn_deploy.audit.subject import Subject
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.elf.file import Kind
+from armnn_deploy.link.mending import REGISTRARS_ARCHIVE
 
 _MISSING = "registrar-missing"
+_TOOLCHAIN = re.compile(
+    r"lib(c|m|m-[\d.]+|dl|rt|pthread|atomic|gomp|gcc\w*|stdc\+\+|c_nonshared)\.a"
+)
 
 
 def backend_states(evidence: Evidence, required: Sequence[str]) -> dict[str, BackendState]:
@@ -47,13 +52,14 @@ def registrar_missing(
     states: Mapping[str, BackendState],
     required: Sequence[str],
 ) -> Iterator[Finding]:
+    missing = [backend for backend, state in states.items() if state.status is Status.MISSING]
     for backend, state in states.items():
         if state.status is Status.MISSING:
             twin = next((b for b in states if b != backend and b.lower() == backend.lower()), None)
             fix = (
                 f"Ids are case-sensitive: --require {twin}"
                 if twin
-                else _fix(subject, evidence, [backend])
+                else _fix(subject, evidence, missing)
             )
             message = f"The backend {backend} is not registered: {state.evidence}."
             yield Finding(_MISSING, Severity.ERROR, message, fix)
@@ -107,11 +113,21 @@ def _fix(subject: Subject, evidence: Evidence, backends: list[str]) -> str:
             "was built with the backend."
         )
     link_map = subject.linked.link_map
-    linked = {Path(origin.path) for origin in link_map.origins if origin.member} if link_map else ()
-    archives = [str(link_map.folder / p) for p in sorted(linked) if link_map and "armnn" in p.name]
+    paths = sorted({Path(o.path) for o in link_map.origins if o.member}) if link_map else []
+    # The new archive of registrars replaces an earlier one, so it must have those backends too.
+    if any(path.name == REGISTRARS_ARCHIVE for path in paths):
+        backends = sorted({*backends, *(each.backend or "" for each in evidence.registrars)})
+    archives = [
+        str(link_map.folder / path)
+        for path in paths
+        if link_map and path.name != REGISTRARS_ARCHIVE and not _TOOLCHAIN.fullmatch(path.name)
+    ]
     chosen = ["--backends", ",".join(backends)] if backends else []
     command = ["armnn-deploy", "fix-link", *(archives or ["path/to/libarmnn.a"]), *chosen]
-    return f"{shlex.join(command)} --out registrars\nThen link with the arguments that it prints."
+    return (
+        f"{shlex.join(command)} --out registrars\n"
+        "# Link with what it prints. For CpuAcc, name the Compute Library's archive too."
+    )
 
 
 def _how_to_settle(subject: Subject) -> str:

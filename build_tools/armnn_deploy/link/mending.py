@@ -9,6 +9,8 @@ from armnn_deploy.elf.archive import Member, read_members
 from armnn_deploy.link.pthread import PTHREAD_CURE, built_for_weak_threads
 from armnn_deploy.link.registrars import Registrar, definer_of, registrars_among
 
+REGISTRARS_ARCHIVE = "libarmnn-registrars.a"
+
 # Its object also holds the initialiser that turns logging off.
 _CONFIGURE_LOGGING = "_ZN5armnn16ConfigureLoggingEbbNS_11LogSeverityE"
 

@@ -25,6 +25,7 @@ def _node(name: str, rows: Sequence[tuple[tuple[str, ...], int]]) -> Node:
     children = sorted((_node(*group) for group in groups.items()), key=lambda node: -node[1])
     if small := children[_MOST_CHILDREN:]:
         children[_MOST_CHILDREN:] = [(f"[{len(small)} smaller]", sum(n[1] for n in small), [])]
+        children.sort(key=lambda node: -node[1])
     if len(children) == 1 and children[0][0] == name:
         children = children[0][2]
     return printable(name[:_LONGEST_NAME]), sum(size for _, size in rows), children

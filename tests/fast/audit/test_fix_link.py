@@ -1,7 +1,9 @@
+import shlex
 import shutil
 
 import pytest
 
+from armnn_deploy.pipeline.audit import audit_file
 from support.binaries import LINKERS, call
 from support.tool import deploy
 
@@ -53,3 +55,14 @@ def test_refusals_write_nothing(miniature, archives, tmp_path):
     ]:
         assert said in deploy("fix-link", *arguments, "--out", tmp_path / "out", expect=2).stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_the_audits_fix_can_be_pasted(miniature, tmp_path):
+    def linked_with(arguments):
+        return miniature.link("pasted", "-static", "-Wl,-Map=pasted.map", "main.o", *arguments)
+
+    archive = miniature.folder / "libarmnn.a"
+    first = deploy("fix-link", archive, "--backends", "CpuRef", "--out", tmp_path).stdout
+    (finding,) = audit_file(linked_with(shlex.split(first))).findings
+    second = deploy(*shlex.split(finding.fix, comments=True)[1:], cwd=tmp_path).stdout
+    assert set(miniature.run(linked_with(shlex.split(second))).stdout.split()) == {"CpuRef", NPU}
