@@ -60,7 +60,9 @@ objects = [
         node(unit["object"]),
         node(unit["source"]),
         CXXFLAGS=verbatim(unit["flags"]),
+        # The first is for the scanner. SCons' own -I would mangle a space or a `$`.
         CPPPATH=[env.fs.Dir(folder) for folder in unit["include_dirs"]],
+        _CPPINCFLAGS=["$(", *verbatim(f"-I{folder}" for folder in unit["include_dirs"]), "$)"],
     )[0]
     for unit in plan["compilations"]
 ]

@@ -48,9 +48,12 @@ def usable_name(wish: str) -> str:
     return f"{name}-app" if _TAKEN_NAMES.fullmatch(name) else name or "app"
 
 
-def _without_relative_paths(flags: tuple[str, ...]) -> tuple[str, ...]:
-    """The compiler runs in another folder, where such a path would quietly find nothing."""
+def _usable_flags(flags: tuple[str, ...]) -> tuple[str, ...]:
+    """The compiler would take either of these mistakes quietly."""
     for flag, following in zip(flags, (*flags[1:], ""), strict=False):
+        if re.match(r"-[^\"'\s]+\s+-", flag):
+            raise ValueError(f"{flag!r} is several flags: give each its own quotes")
+        # It runs in another folder.
         found = re.fullmatch("(-I|-L|-isystem|-iquote)(.*)", flag)
         if found and not (found[2] or following).startswith(("/", "=")):
             key = "libraries" if found[1] == "-L" else "include_dirs"
@@ -66,8 +69,8 @@ _Path = Annotated[str, AfterValidator(lambda text: text.replace("\\", "/")), Fie
 _Paths = Annotated[tuple[_Path, ...], _from_text(lambda text: [text])]
 _Names = Annotated[tuple[str, ...], _from_text(lambda text: re.findall(r"[^,\s]+", text))]
 _Words = Annotated[tuple[str, ...], _from_text(shlex.split)]
-_Flags = Annotated[_Words, AfterValidator(_without_relative_paths)]
-_Name = Annotated[str, _matching(r"\w[\w.+-]{0,63}", "a name of letters, digits and . + - _")]
+_Flags = Annotated[_Words, AfterValidator(_usable_flags)]
+_Name = Annotated[str, _matching(r"\w[\w.+-]{0,63}", "a name of A-Z, a-z, 0-9 and . + - _")]
 
 
 class OwnBackend(Settings):

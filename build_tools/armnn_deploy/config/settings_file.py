@@ -1,5 +1,6 @@
 """Reading a TOML file that a person wrote into a typed record."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -25,14 +26,19 @@ _PLAINER = {
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text", "Save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
+        # Spelled out, a curly quote or a no-break space can be seen.
+        place = re.search(r"at line (\d+)", str(error))
+        line = "\n  " + ascii(text.split("\n")[int(place[1]) - 1][:120])[1:-1] if place else ""
         raise InputError(
-            f"{path} is not valid TOML: {error}", 'Each line is key = value, with text in "quotes".'
+            f"{path} is not valid TOML: {error}{line}",
+            'Each line is key = value, with plain spaces, and text in straight "quotes".',
         ) from error
 
 
@@ -44,15 +50,19 @@ def validate(kind: type[SettingsT], values: dict[str, Any], path: Path) -> Setti
         problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         key = ".".join(str(part) for part in problem["loc"] if part != "[key]")
         if problem["type"] == "extra_forbidden":
-            hint = _hint_for_unknown(kind, [str(part) for part in problem["loc"]])
+            hint = _hint_for_unknown(kind, list(map(str, problem["loc"])), problem["input"])
             raise InputError(f"{path}: unknown key {key}", hint) from error
         reason = _PLAINER.get(problem["type"], problem["msg"]).removeprefix("Value error, ")
+        if problem["type"] == "literal_error":
+            reason += f", not {problem['input']!r}"
         raise InputError(f"{path}: {key}: {reason}" if key else f"{path}: {reason}") from error
 
 
-def _hint_for_unknown(kind: type[Settings], location: list[str]) -> str:
+def _hint_for_unknown(kind: type[Settings], location: list[str], value: object) -> str:
     table, name = location[0], location[-1]
     if len(location) == 1:
+        if isinstance(value, dict) and value.keys() & _keys(kind):
+            return f"Remove the line [{name}]: its keys belong at the top of the file."
         return suggest(name, _keys(kind))
     if name in _keys(kind):
         return f"Move {name} above the first [table] line: all below that belongs to the table."

@@ -1,6 +1,7 @@
 """The steps from a request to a proven program."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -37,6 +38,9 @@ def make(
     inputs = execute(prepared.plan, work, f"Compiling and linking {name}")
 
     audit, proof = examine(request, toolchain, prepared, work)
+    # The links that exist for comparison are asked for in order to be seen failing.
+    failed = has_errors((*audit.findings, *proof.findings)) and choices.uses_stubs
+    audit = _as_published(audit, out.program(failed=failed))
     findings = (*audit.findings, *prepared.findings, *_warnings(work), *proof.findings)
 
     saved = savings(pruning, work, name) if pruning else {}
@@ -51,8 +55,7 @@ def make(
     files: dict[str, str | bytes] = {**reports, **fixed}
     if request.package and not has_errors(findings):
         files[out.tarball.name] = release_tarball(request, toolchain, prepared, work, reports)
-    # The links that exist for comparison are asked for in order to be seen failing.
-    written = out.publish(work, shared, files, failed=has_errors(findings) and choices.uses_stubs)
+    written = out.publish(work, shared, files, failed=failed)
     result = BuildResult(
         program=written[-1],
         size=written[-1].stat().st_size,
@@ -92,8 +95,14 @@ def examine(
         proof.passes_self_test(on_cpu)
     for baseline in prepared.baselines:
         proof.repeats(baseline, on_cpu)
-    # The reports travel with the program, and must not depend on where it was built.
-    return replace(audit, file=request.name), proof
+    return audit, proof
+
+
+def _as_published(audit: AuditResult, program: Path) -> AuditResult:
+    """The reports travel with the program, so they must not name the work folder."""
+    linked, published = shlex.quote(audit.file), shlex.quote(str(program))
+    findings = (replace(each, fix=each.fix.replace(linked, published)) for each in audit.findings)
+    return replace(audit, file=program.name, findings=tuple(findings))
 
 
 def _warnings(work: Path) -> list[Finding]:

@@ -20,13 +20,16 @@ class OutputFolder:
     def tarball(self) -> Path:
         return self.path / f"{self.name}-{self.board}.tar.gz"
 
+    def program(self, *, failed: bool) -> Path:
+        return self.path / (f"{self.name}.failed" if failed else self.name)
+
     def withdraw(self) -> None:
         """Take back the last result. Its executable is NAME.previous until there is a new one."""
         if (self.path / self.name).is_file():
             (self.path / self.name).replace(self._previous)
         for name in (*_with_companions(self.name, *SHARED_LIBRARIES), *_REPORTS):
             (self.path / name).unlink(missing_ok=True)
-        (self.path / f"{self.name}.failed").unlink(missing_ok=True)
+        self.program(failed=True).unlink(missing_ok=True)
         self.tarball.unlink(missing_ok=True)
 
     def publish(
@@ -37,8 +40,7 @@ class OutputFolder:
             write_atomically(self.path / name, content)
         names = ["compile_commands.json", *_with_companions(*libraries, self.name)]
         copies = {name: self.path / name for name in names}
-        if failed:
-            copies[self.name] = self.path / f"{self.name}.failed"
+        copies[self.name] = self.program(failed=failed)
         for name, destination in copies.items():
             copy_atomically(work / name, destination)
         if not failed:

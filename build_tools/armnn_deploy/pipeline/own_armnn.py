@@ -39,11 +39,9 @@ def own_planner(request: BuildRequest, toolchain: Toolchain, work: Path) -> Plan
 
     users = [each for each in request.choices.backends if each.is_users_own]
     named = [each.id for each in request.choices.backends if each not in users]
-    if request.backends_named and not named:
-        registrars = ()
-    else:
-        wanted = named if request.backends_named else []
-        registrars = plan_mend(own.libraries.archives, work / _REGISTRARS, wanted).registrars
+    wanted = named if request.backends_named else []
+    mend = plan_mend(own.libraries.archives, work / _REGISTRARS, wanted)
+    registrars = mend.registrars if named else ()
     write_atomically(work / _REGISTRARS, archive_of([each.member for each in registrars]))
     found = sorted({backend for each in registrars for backend in each.backends})
     backends = (*users, *map(Backend, named if request.backends_named else found))
