@@ -1,0 +1,90 @@
+import json
+
+import pytest
+
+from armnn_deploy.config.board import load_board
+from support.boards import extending, yocto_environment
+from support.networks import random_network
+from support.servers import running_sshd
+from support.tool import WANDBOARD, deploy
+
+AARCH64 = ("aarch64-raspberrypi3", "aarch64-raspberrypi4")
+
+
+@pytest.fixture
+def model(tmp_path):
+    (tmp_path / "model.tflite").write_bytes(
+        random_network(1, "float32", blocks=("conv", "depthwise"))
+    )
+    return "model.tflite"
+
+
+@pytest.fixture(scope="module")
+def board():
+    with running_sshd() as running:
+        yield running
+
+
+def builds_and_runs(target, folder, *options, env=None):
+    done = deploy("build", "--target", target, *options, cwd=folder, env=env)
+    assert f"-cpu {load_board(target).cpu}" in done.stdout
+    return done
+
+
+@pytest.mark.parametrize("name", ["armv7-raspberrypi2", "armv7-beaglebone-black"])
+def test_armv7_boards_run_the_wandboards_very_bytes(name, built, tmp_path):
+    wandboards = built().read_bytes()
+    builds_and_runs(name, tmp_path)
+    assert (tmp_path / "out" / name / "armnn-run").read_bytes() == wandboards
+
+
+@pytest.mark.long
+def test_aarch64_boards_run_one_and_the_same_program(tmp_path):
+    for name in AARCH64:
+        builds_and_runs(name, tmp_path)
+        listed = deploy("run", "--target", name, "--", "--list-backends", cwd=tmp_path).stdout
+        assert sorted(listed.split()) == ["CpuAcc", "CpuRef"]
+    assert len({(tmp_path / "out" / name / "armnn-run").read_bytes() for name in AARCH64}) == 1
+
+
+@pytest.mark.long
+def test_aarch64_is_pruned_for_a_model(model, tmp_path):
+    builds_and_runs(AARCH64[1], tmp_path, "--out", "full")
+    done = builds_and_runs(AARCH64[1], tmp_path, "--model", model, "--out", "pruned")
+    assert "bit for bit" in done.stdout
+    full, pruned = ((tmp_path / out / "armnn-run").stat().st_size for out in ("full", "pruned"))
+    assert pruned < full * 0.75
+
+
+@pytest.mark.long
+def test_aarch64_links_shared_libraries(model, tmp_path):
+    builds_and_runs(AARCH64[0], tmp_path, "--shared")
+    deploy("run", "--target", AARCH64[0], model, "--output-dir", "results", cwd=tmp_path)
+    assert (tmp_path / "results/0.bin").stat().st_size
+
+
+def test_a_sourced_yocto_sdk_builds_the_same_program(built, tmp_path):
+    wandboards = built().read_bytes()
+    extending(tmp_path / "yocto.toml", compiler="$CXX")
+    deploy("build", "--target", "yocto.toml", cwd=tmp_path, env=yocto_environment())
+    assert (tmp_path / "out/yocto/armnn-run").read_bytes() == wandboards
+
+
+@pytest.mark.parametrize("link", ["--static", "--shared"])
+def test_a_model_gives_the_same_over_ssh_as_under_qemu(built, board, model, tmp_path, link):
+    program = built("--shared") if link == "--shared" else built()
+    run = ["run", "--target", WANDBOARD, "--out", program.parent]
+    deploy(*run, model, "--output-dir", "here", cwd=tmp_path)
+    deploy(*run, *board.options, model, "--output-dir", "there", cwd=tmp_path, env=board.env)
+    assert (tmp_path / "there/0.bin").read_bytes() == (tmp_path / "here/0.bin").read_bytes()
+
+
+def test_check_runs_on_the_board(board, model, tmp_path):
+    check = ["check", model, "--target", WANDBOARD, "--format", "json", *board.options]
+    done = deploy(*check, cwd=tmp_path, env=board.env)
+    assert json.loads(done.stdout)["verdict"] == "ok"
+    assert f"Checking model on {board.host}" in done.stderr
+    assert [path.name for path in board.files()] == ["armnn-run"]
+
+    done = deploy(*check, "--wrapper", "false", cwd=tmp_path, env=board.env, expect=2)
+    assert "Check that --target is this board" in done.stderr
