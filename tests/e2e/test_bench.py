@@ -4,17 +4,18 @@ import jsonschema
 import pytest
 
 from support.models import Net
+from support.servers import running_sshd
 from support.tool import ROOT, WANDBOARD, deploy, public_model
 
 SCHEMA = json.loads((ROOT / "docs/schemas/bench.schema.json").read_text())
 
 
-def bench(model, *arguments, expect=0):
-    return deploy("bench", model, "--target", WANDBOARD, *arguments, expect=expect)
+def bench(model, *arguments, **how):
+    return deploy("bench", model, "--target", WANDBOARD, *arguments, **how)
 
 
-def report(model, *arguments, expect=0):
-    document = json.loads(bench(model, "--format", "json", *arguments, expect=expect).stdout)
+def report(model, *arguments, **how):
+    document = json.loads(bench(model, "--format", "json", *arguments, **how).stdout)
     jsonschema.validate(document, SCHEMA)
     return document
 
@@ -67,6 +68,16 @@ def test_tuned_beats_stock_and_threads_add_little(name):
     total = {(it["kernels"], it["threads"]): it["instructions"] for it in measurements}
     assert total["tuned", 1] < total["tuned", 4] < 1.15 * total["tuned", 1]
     assert total["tuned", 1] < 0.6 * total["stock", 1]
+
+
+def test_latency_over_ssh(model):
+    with running_sshd() as board:
+        document = report(model, *board.options, "--runs", "20", env=board.env)
+    assert (document["emulated"], document["runs"]) == (False, 20)
+    latency = {(it["kernels"], it["threads"]): it["latency_ms"] for it in document["measurements"]}
+    assert list(latency) == [(kernels, n) for kernels in ("tuned", "stock") for n in (1, 2, 4)]
+    for times in latency.values():
+        assert 0 < times["min"] < times["p50"] < times["p90"] < times["p99"] == times["max"]
 
 
 def test_a_model_that_cannot_run_is_not_measured():
