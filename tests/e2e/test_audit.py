@@ -68,7 +68,8 @@ def test_the_audit_equals_the_program(shop, link_lines, mode, linker, kind):
     arguments, expected = link_lines[mode]
     program = shop.link("lister", kind, "-Wl,--gc-sections", "lister.o", *arguments, linker=linker)
     # Any other word would be log text, which a lost initialiser lets out.
-    assert set(shop.run(program).stdout.split()) == expected
+    run = shop.run(program)
+    assert (run.returncode, set(run.stdout.split())) == (0, expected)
     for file in (program, shop.stripped(program)):
         result = audit_file(file, board=BOARD, require=sorted(BOTH), with_sizes=False)
         assert_audit_equals_run(result, expected)

@@ -3,7 +3,9 @@
 import shlex
 import shutil
 import sys
+import tempfile
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -52,8 +54,13 @@ def test_debians_armnn_loads_its_backends_as_plugins(suite, tmp_path):
     assert statuses(audit_file(library, require=["CpuRef"])) == {"CpuRef": "unknown"}
     assert statuses(audit_file(plugin, board=BOARD)) == {"CpuRef": "registered"}
     for expected in (["CpuRef"], []):
-        # QEMU does not redirect the stat of Debian's plug-in folder into the sysroot.
-        assert shop.run(program, plugin.parent, sysroot=root).stdout.split() == expected
+        # QEMU does not redirect the stat of Debian's plug-in folder into the sysroot, so name one.
+        # It is in memory because a disk's directory offsets overflow a 32-bit guest's readdir.
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+            for each in plugin.parent.iterdir():
+                Path(folder, each.name).symlink_to(each)
+            run = shop.run(program, folder, sysroot=root)
+        assert (run.returncode, run.stdout.split()) == (0, expected)
         result = audit_file(shop.stripped(program), board=BOARD, require=["CpuRef"], sysroot=root)
         assert_audit_equals_run(result, expected)
         assert result.ok == bool(expected)

@@ -58,8 +58,9 @@ def shop(request, tmp_path_factory):
 
 
 def assert_agrees(shop, program, expected):
-    listed = shop.run(program).stdout.split()
-    assert set(listed) == expected
+    run = shop.run(program)
+    listed = run.stdout.split()
+    assert (run.returncode, set(listed)) == (0, expected)
     for file in (program, shop.stripped(program)):
         result = audit_file(file, require=["CpuRef"], with_sizes=False)
         assert_audit_equals_run(result, listed)

@@ -11,6 +11,7 @@ _MNEMONIC = re.compile(
     r"|dmb|pld)(?P<suffix>[sw]?)(?P<condition>eq|ne|hs|lo|mi|pl|v[sc]|hi|ls|ge|lt|gt|le)?(\.[wn])?"
 )
 _SIZES = {"b": 1, "h": 2}
+_WORD = 0xFFFF_FFFF
 
 
 @cache
@@ -86,7 +87,11 @@ def _data(state: State, name: str, operands: tuple[str, ...]) -> Flow | None:
     elif operands and not name.startswith(("cb", "it", "dmb", "pld")):
         result = _result(state, name, operands)
         if operands[0] == "pc":
-            return Flow(Go.RETURN) if operands[1:] == ("lr",) else Flow(Go.JUMP, result)
+            return (
+                Flow(Go.RETURN)
+                if operands[1:] == ("lr",)
+                else Flow(Go.JUMP, result and result & _WORD)
+            )
         state.set(operands[0].removesuffix("!"), result, 4)
         if name.endswith(("mull", "mlal")) or name.startswith(("vmov", "ldrexd")):
             state.set(operands[1], None, 4)
@@ -182,7 +187,7 @@ def _shifted(state: State, operands: tuple[str, ...]) -> Value:
     if len(operands) == 1 or value is None:
         return value
     if (rotation := number(operands[1])) is not None:  # "#n, #r" is n rotated right by r
-        return (value << 32 | value) >> rotation % 32 & 0xFFFF_FFFF
+        return (value << 32 | value) >> rotation % 32 & _WORD
     shift, _, count = operands[1].partition(" ")
     return compute(shift, value, _value(state, count))
 
