@@ -23,9 +23,10 @@ const int qemu_plugin_version = PLUGIN_API_VERSION;
 
 // Guest threads run at the same time, and would lose each other's updates to one shared counter.
 enum { MOST_THREADS = 4096 };
-static struct {
+struct counter {
     _Alignas(64) uint64_t instructions;
-} threads[MOST_THREADS];
+};
+static struct counter threads[MOST_THREADS];
 
 static uint64_t* marks;
 static size_t mark_count;
