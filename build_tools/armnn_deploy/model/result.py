@@ -82,7 +82,7 @@ class Error:
         if not self.amount:
             return "equal to the reference"
         if self.in_steps:
-            return f"off by up to {self}, in {self.differing:.1%} of the values"
+            return f"off by up to {self}, in {100 * self.differing:.3g}% of the values"
         return f"off by up to {self}, relative"
 
 
