@@ -11,3 +11,4 @@ patches:
     - patch_file: patches/compile-through-units-script.patch
       patch_description: Hand the list of sources to units.py, which compiles them much faster
       patch_type: conan
+      pinned_only: true

@@ -13,7 +13,26 @@ ARCHITECTURES = {"armv7": "armv7a", "armv7hf": "armv7a", "armv8": "armv8a"}
 
 # Arm NN has no layer that reaches these.
 UNUSED_OPERATORS = frozenset(
-    ["AddMulAdd", "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor", "BoundingBoxTransform", "CropResize", "GenerateProposals", "MaxUnpool2d", "PriorBox", "Range", "Reorder", "Reorg", "RNN", "ROIAlign", "ROIPool2d", "Scatter", "Select"]
+    [
+        "AddMulAdd",
+        "BitwiseAnd",
+        "BitwiseNot",
+        "BitwiseOr",
+        "BitwiseXor",
+        "BoundingBoxTransform",
+        "CropResize",
+        "GenerateProposals",
+        "MaxUnpool2d",
+        "PriorBox",
+        "Range",
+        "Reorder",
+        "Reorg",
+        "RNN",
+        "ROIAlign",
+        "ROIPool2d",
+        "Scatter",
+        "Select",
+    ]
 )
 
 
@@ -39,42 +58,53 @@ class ArmComputeLibrary(ConanFile):
 
     def generate(self) -> None:
         # Files, not arguments: ACL splits its arguments at spaces and embeds them in the library.
-        cxx = self.conf.get("tools.build:compiler_executables")["cpp"]
-        compiler = {
-            "compiler": [*self.conf.get("user.armnn_deploy.tools:launcher"), cxx],
+        tools = {
+            "launcher": self.conf.get("user.armnn_deploy.tools:launcher"),
+            "compiler": [self.conf.get("tools.build:compiler_executables")["cpp"]],
             "archiver": self.conf.get("user.armnn_deploy.tools:ar"),
-            "flags": shlex.split(" ".join(self.conf.get("tools.build:cxxflags"))),
+            "flags": self.conf.get("user.armnn_deploy.tools:flags"),
         }
-        save(self, "compiler.json", json.dumps(compiler))
+        save(self, "compiler.json", json.dumps(tools))
+        # units.py reads that file. Without it, ACL's own scripts reach the tools through these.
+        compiler = shlex.join([*tools["launcher"], *tools["compiler"]])
+        archiver = shlex.join(tools["archiver"])
+        for name, command in {
+            "tools/g++": f'{compiler} "$@" {shlex.join(tools["flags"])}',
+            "tools/ar": f'{archiver} -D "$@"',
+            "tools/ranlib": f'{archiver} -Ds "$@"',
+        }.items():
+            save(self, name, f"#!/bin/sh\nexec {command}\n")
+            Path(name).chmod(0o755)
 
         environment = Environment()
         # ACL would embed the commit of any repository that lies around the cache.
         environment.define("GIT_DIR", "/nonexistent")
-        # It asks this compiler for its version; units.py sets the one that compiles.
-        environment.define("CXX", "./compiler")
-        Path("compiler").symlink_to(cxx)
+        environment.define("CXX", "tools/g++")
         environment.vars(self).save_script("acl")
 
     def build(self) -> None:
-        operators = json.loads(Path("filelist.json").read_text())["cpu"]["operators"]
-        wanted = {
-            "operators": sorted(operators.keys() - UNUSED_OPERATORS),
-            "data_types": ["all"],
-            "data_layouts": ["all"],
-        }
         options = {
             "arch": ARCHITECTURES[str(self.settings.arch)],
-            "build": "native",  # only stops it from prefixing the compiler's name
-            "build_config": json.dumps(wanted),
+            "build": "cross_compile",
+            "compiler_prefix": "",
             "examples": 0,
             "neon": 1,
             "opencl": 0,
             "standalone": 1,
+            "toolchain_prefix": "tools/",
             "Werror": 0,
         }
+        # Sources of the user's own are built whole, and file by file.
+        if not self.conan_data.get("untried"):
+            options["build_config"] = self._what_armnn_reaches()
         scons = [sys.executable, "-P", "-m", "SCons", f"-j{build_jobs(self)}"]
         arguments = [f"{key}={value}" for key, value in options.items()]
         self.run(shlex.join([*scons, *arguments, "build/libarm_compute-static.a"]))
+
+    def _what_armnn_reaches(self) -> str:
+        operators = json.loads(Path("filelist.json").read_text())["cpu"]["operators"]
+        wanted = sorted(operators.keys() - UNUSED_OPERATORS)
+        return json.dumps({"operators": wanted, "data_types": ["all"], "data_layouts": ["all"]})
 
     def package(self) -> None:
         source, package = Path(self.build_folder), Path(self.package_folder)

@@ -1,7 +1,8 @@
-"""An SConscript that compiles ACL's sources in few, large translation units.
+"""An SConscript that compiles ACL's sources without parsing the same headers for each small file.
 
-Most of a stock build goes into parsing the same headers for each small file. Here files are
-compiled together, and those that must stay apart share a precompiled header.
+The code around the kernels is compiled in a few large units. Kernels share a precompiled header
+instead. In a large unit GCC inlines them differently, which made the 8-bit GEMM a fifth slower; and
+a table of kernels that is filled at start-up could no longer be left out with its operator.
 """
 
 import itertools
@@ -9,11 +10,11 @@ import json
 import re
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
 
-from SCons.Script import Dir, Import, Return
+from SCons.Script import Dir, Import, Literal, Return
 
 Import("env", "sources")
 env, sources = globals()["env"], globals()["sources"]
@@ -24,33 +25,20 @@ FILES_PER_UNIT = 24
 # The C and experimental interfaces, which Arm NN does not call.
 UNUSED = re.compile(r"src/c/|/experimental/")
 AARCH64_ONLY = re.compile(r"/a64_|/arm_conv/")
-# Imported code with conventions of its own, under which files clash.
+# Imported code that uses none of the precompiled headers.
 ASSEMBLY = re.compile(r"/arm_gemm/|/arm_conv/|/convolution/")
-# A table that is filled at start-up keeps all its kernels in a program. In an object of its own
-# it can be left out with the operator that reads it.
-KERNEL_TABLE = re.compile(r"^\w.* \w*kernels\w*(\[\])? = \{", re.MULTILINE)
+# These are empty before Armv8.2, so they can share a unit.
+HALF_PRECISION = re.compile(r"src/cpu/kernels/.*fp16\.cpp")
+# Code that runs once for each layer, or once for each inference.
+OUTSIDE_THE_LOOPS = re.compile(r"/functions/|/operators/|src/common/")
 # Names that several files define privately.
 PRIVATE_NAMES = re.compile(
-    r"\b(default_mws_\w+|get_gemmlowp_output_stage_info|init_assembly_metadata"
-    r"|validate_and_configure_window|validate_arguments(?:_static)?)\b"
+    r"\b(get_gemmlowp_output_stage_info|init_assembly_metadata|validate_arguments)\b"
 )
 # Files that clash in other ways.
-LONERS = re.compile(
-    r"NEGEMMConv2d|NEPReluLayer|NEConvolutionLayer|NELogicalKernel|ContributionOutputStageKernel"
-    r"|Int32ScaleKernel|batchnormalization/|floor/"
-)
+LONERS = re.compile(r"NEGEMMConv2d|NEPReluLayer|NEConvolutionLayer")
 # Makes names such as NESlice ambiguous in whatever follows it.
 USING_EXPERIMENTAL = "using namespace arm_compute::experimental;"
-
-
-def optimisation(source: str) -> str:
-    """Only kernels are worth the bytes that -O3 costs."""
-    return "-O3" if "/kernels/" in source else "-Os"
-
-
-def group_of(source: str) -> Path:
-    before, kernels, _ = source.partition("/kernels/")
-    return Path(before + kernels) if kernels else Path(*Path(source).parent.parts[:3])
 
 
 @cache
@@ -59,9 +47,8 @@ def text_of(source: str) -> str:
 
 
 def stays_apart(source: str) -> bool:
-    return bool(
-        ASSEMBLY.search(source) or LONERS.search(source) or KERNEL_TABLE.search(text_of(source))
-    )
+    is_kernel = "/kernels/" in source and not HALF_PRECISION.match(source)
+    return is_kernel or bool(LONERS.search(source))
 
 
 def unit_text(members: list[str]) -> str:
@@ -81,7 +68,8 @@ def write_units(wanted: list[str]) -> list[str]:
         if stays_apart(source):
             units.append(source)
         else:
-            neighbours[group_of(source)].append(source)
+            depth = 4 if "/functions/" in source else 3
+            neighbours[Path(*Path(source).parent.parts[:depth])].append(source)
     for folder, members in neighbours.items():
         members.sort(key=lambda member: USING_EXPERIMENTAL in text_of(member))
         for start in range(0, len(members), FILES_PER_UNIT):
@@ -93,9 +81,9 @@ def write_units(wanted: list[str]) -> list[str]:
 
 def use_compiler(settings: dict[str, list[str]]) -> None:
     """Run the profile's tools without a shell, so that spaces and quotes stay as they are."""
-    words = {key: [word.replace("$", "$$") for word in value] for key, value in settings.items()}
+    words = {key: list(map(Literal, value)) for key, value in settings.items()}
     env.Replace(
-        CXX=words["compiler"],
+        CXX=[*words["launcher"], *words["compiler"]],
         AR=words["archiver"],
         ARFLAGS="rcsD",
         RANLIBCOM="",
@@ -107,7 +95,17 @@ def use_compiler(settings: dict[str, list[str]]) -> None:
     )
 
 
-use_compiler(json.loads((ROOT / "compiler.json").read_text()))
+def member_names(units: list[str]) -> list[str]:
+    """Unique, because `ar` can remove a member only by its name."""
+    counts = Counter(Path(unit).name for unit in units)
+    return [
+        Path(unit).name if counts[Path(unit).name] == 1 else "_".join(Path(unit).parts[2:])
+        for unit in units
+    ]
+
+
+tools = json.loads((ROOT / "compiler.json").read_text())
+use_compiler(tools)
 units = write_units(
     [
         source
@@ -122,19 +120,21 @@ header = env.Command(
     "$CXX -x c++-header -o $TARGET $CXXFLAGS -O3 $_CCCOMCOM $SOURCE",
 )
 objects = []
-for unit in units:
-    flags = [*env["CXXFLAGS"], optimisation(unit)]
-    uses_header = optimisation(unit) == "-O3" and not ASSEMBLY.search(unit)
+for unit, name in zip(units, member_names(units), strict=True):
+    flags = [*env["CXXFLAGS"], "-Os" if OUTSIDE_THE_LOOPS.search(unit) else "-O3"]
+    uses_header = "/kernels/" in unit and not ASSEMBLY.search(unit)
     if uses_header:
         flags += ["-include", "precompiled.h"]
-    objects += env.Object(f"#build/{unit}.o", f"#{unit}", CXXFLAGS=flags)
-    if uses_header:
+    objects += env.Object(f"#build/objects/{name}.o", f"#{unit}", CXXFLAGS=flags)
+    # ccache refuses a precompiled header and distcc cannot send one; both do well with its text.
+    if uses_header and not tools["launcher"]:
         env.Depends(objects[-1], header)
 
 # Progress in Ninja's form, so that one reader serves every recipe.
 done = itertools.count(1)
+total = len(units) + (2 if tools["launcher"] else 3)
 env["PRINT_CMD_LINE_FUNC"] = lambda _line, targets, _sources, _env: sys.stdout.write(
-    f"[{next(done)}/{len(units) + 3}] {targets[0]}\n"
+    f"[{next(done)}/{total}] {targets[0]}\n"
 )
 
 Return("objects")

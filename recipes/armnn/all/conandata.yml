@@ -14,12 +14,14 @@ patches:
     - patch_file: patches/guard-broadcast-header.patch
       patch_description: A header without a guard cannot be used twice in one translation unit
       patch_type: conan
+      pinned_only: true
     - patch_file: patches/silence-logging-before-other-constructors.patch
       patch_description: Set the default logging before an application's constructors, as a shared library does
       patch_type: bugfix
     - patch_file: patches/neon-overrides.patch
       patch_description: Let a program that links tuned kernels use them in CpuAcc
       patch_type: conan
+      pinned_only: true
     - patch_file: patches/parse-negative-pack-axes.patch
       patch_description: PACK and UNPACK may count their axis from the end
       patch_type: bugfix
@@ -61,4 +63,19 @@ patches:
       patch_type: bugfix
     - patch_file: patches/keep-backend-hints.patch
       patch_description: A layer that the optimiser replaced lost the backend that it was pinned to
+      patch_type: bugfix
+    - patch_file: patches/share-only-contiguous-subtensors.patch
+      patch_description: Kernels that ignore strides read the wrong values from a split, or wrote them into a concatenation
+      patch_type: bugfix
+    - patch_file: patches/name-folded-pooling.patch
+      patch_description: A pooling layer that absorbs its padding keeps both names, as the other fused layers do
+      patch_type: bugfix
+    - patch_file: patches/parse-transpose-conv-activation.patch
+      patch_description: TRANSPOSE_CONV lost its fused activation
+      patch_type: bugfix
+    - patch_file: patches/refuse-grouped-convolution.patch
+      patch_description: A grouped CONV_2D was run as a plain one, reading past its weights
+      patch_type: bugfix
+    - patch_file: patches/parse-scalar-gather.patch
+      patch_description: GATHER with a scalar index, which is how x[:, 0] is exported, was refused
       patch_type: bugfix

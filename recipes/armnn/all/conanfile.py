@@ -1,13 +1,10 @@
+import os
 from pathlib import Path
 
 from conan import ConanFile
 from conan.tools.cmake import CMake, CMakeToolchain, cmake_layout
-from conan.tools.files import (
-    apply_conandata_patches,
-    copy,
-    export_conandata_patches,
-    get,
-)
+from conan.tools.env import Environment
+from conan.tools.files import apply_conandata_patches, copy, export_conandata_patches, get
 
 # In an order that links. Each is a CMake target and an archive.
 LIBRARIES = ("armnnTfLiteParser", "armnn", "armnnUtils", "pipeClient", "pipeCommon", "fmt")
@@ -46,15 +43,17 @@ class Armnn(ConanFile):
         self.requires("tflite-schema/2.14.1", transitive_headers=True)
 
     def source(self) -> None:
-        get(
-            self, **self.conan_data["sources"][self.version], strip_root=True, excludes=["*/docs/*"]
-        )
+        get(self, **self.conan_data["sources"][self.version], strip_root=True)
         apply_conandata_patches(self)
 
     def generate(self) -> None:
-        acl, flatbuffers, tensorflow = (
-            Path(self.dependencies[name].package_folder)
-            for name in ("arm-compute-library", "flatbuffers", "tflite-schema")
+        # Conan names its folders at random. ccache finds its results again if every path is
+        # relative to this build, so the dependencies are linked into it.
+        environment = Environment()
+        environment.define("CCACHE_BASEDIR", str(Path(self.source_folder).parent))
+        environment.vars(self).save_script("ccache")
+        acl, flatbuffers, tensorflow = map(
+            self._linked, ("arm-compute-library", "flatbuffers", "tflite-schema")
         )
         schema = tensorflow / "include/tensorflow/lite/schema"
         toolchain = CMakeToolchain(self)
@@ -72,6 +71,8 @@ class Armnn(ConanFile):
             BUILD_TIMELINE_DECODER=False,
             BUILD_UNIT_TESTS=False,
             USE_CCACHE=False,
+            # Nobody knows which files clash in sources of the user's own.
+            IN_UNITS=not self.conan_data.get("untried"),
             CMAKE_CXX_COMPILER_LAUNCHER=";".join(self.conf.get("user.armnn_deploy.tools:launcher")),
             ARMCOMPUTE_INCLUDE=str(acl / "include"),
             ARMCOMPUTE_LIBRARIES=str(acl / "lib/libarm_compute-static.a"),
@@ -83,17 +84,25 @@ class Armnn(ConanFile):
             TfLite_Schema_INCLUDE_PATH=str(schema),
             # Error messages quote __FILE__, and no path of this cache may enter a program.
             PATH_PREFIXES=";".join(
-                f"{folder}={name}"
-                for folder, name in (
-                    (self.source_folder, "armnn"),
-                    (self.build_folder, "armnn"),
-                    (acl / "include", "."),
-                    (flatbuffers / "include", "."),
-                    (tensorflow / "include", "."),
-                )
+                [
+                    f"{self.build_folder}=armnn",
+                    *self._renaming(Path(self.source_folder), "armnn"),
+                    *self._renaming(acl / "include", "."),
+                    *self._renaming(flatbuffers / "include", "."),
+                    *self._renaming(tensorflow / "include", "."),
+                ]
             ),
         )
         toolchain.generate()
+
+    def _linked(self, dependency: str) -> Path:
+        link = Path(self.build_folder, dependency)
+        link.symlink_to(self.dependencies[dependency].package_folder)
+        return link
+
+    def _renaming(self, folder: Path, name: str) -> list[str]:
+        """For a folder as CMake spells it, and as ccache does."""
+        return [f"{folder}={name}", f"{os.path.relpath(folder, self.build_folder)}={name}"]
 
     def build(self) -> None:
         cmake = CMake(self)

@@ -34,4 +34,6 @@ function(arrange_targets)
     target_compile_options(armnnRefBackendWorkloads PRIVATE -O2)
 endfunction()
 
-cmake_language(DEFER CALL arrange_targets)
+if(IN_UNITS)
+    cmake_language(DEFER CALL arrange_targets)
+endif()

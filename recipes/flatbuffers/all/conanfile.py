@@ -28,6 +28,7 @@ class Flatbuffers(ConanFile):
             FLATBUFFERS_BUILD_FLATC=False,
             FLATBUFFERS_BUILD_TESTS=False,
             CMAKE_CXX_FLAGS_RELEASE="-Os -DNDEBUG",
+            CMAKE_CXX_COMPILER_LAUNCHER=";".join(self.conf.get("user.armnn_deploy.tools:launcher")),
         )
         toolchain.generate()
 
