@@ -4,8 +4,10 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import filelock
 
 from armnn_deploy.base.files import locked
 from armnn_deploy.base.locations import cache_home
@@ -30,4 +32,6 @@ def working_for(out: Path) -> Iterator[Path]:
 def _remove_abandoned(folder: Path) -> None:
     for work in folder.iterdir():
         if (work / ".out").is_symlink() and not os.access(work / ".out", os.F_OK):
-            shutil.rmtree(work, ignore_errors=True)
+            # A build in another container can be at work for a folder that we cannot see.
+            with suppress(filelock.Timeout), filelock.FileLock(work / "lock", blocking=False):
+                shutil.rmtree(work, ignore_errors=True)
