@@ -28,6 +28,9 @@ from armnn_deploy.link.registrations import (
 )
 
 _LOOKUP_MESSAGE = b" has no IBackend factory registered"
+_PLUGIN_FOLDER = re.compile("armnn|backend", re.IGNORECASE)
+# Source files that messages quote, and the folder to which the debug layer writes.
+_OTHER_PATH = re.compile(r"\.[ch]\w*$|^/ArmNNIntermediateLayerOutputs")
 _PLUGIN_NAME = re.compile(r"[a-zA-Z0-9]+_[a-zA-Z0-9]+_backend\.so(\.[0-9]+)*")
 _SEARCH_PATH = re.compile(rb"(?<=\0)/[\w./:+-]{3,500}(?=\0)")
 
@@ -155,9 +158,7 @@ def _from_plugin_folders(file: Linked, subject: Subject, evidence: Evidence) -> 
     """A runtime loads the plug-ins in the folders that were named when Arm NN was built."""
     lists = _SEARCH_PATH.findall(b"\0" + file.elf.contents(".rodata"))
     for folder in dict.fromkeys(each for text in lists for each in text.decode().split(":")):
-        looks_meant = re.search("armnn|backend", folder, re.IGNORECASE) and not re.search(
-            r"\.[ch]\w*$", folder
-        )
+        looks_meant = _PLUGIN_FOLDER.search(folder) and not _OTHER_PATH.search(folder)
         plugins: list[Path] = []
         if subject.sysroot:
             here = inside(subject.sysroot, subject.sysroot / folder.lstrip("/"))
