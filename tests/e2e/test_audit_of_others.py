@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from armnn_deploy.config.board import load_board
-from armnn_deploy.link.pthread import PTHREAD_CURE, needs_pthread_cure
+from armnn_deploy.link.pthread import PTHREAD_CURE
 from armnn_deploy.pipeline.audit import audit_file
 from support.binaries import (
     LINKERS,
@@ -108,7 +108,6 @@ def test_the_static_crash_its_finding_and_its_cure(old, linker):
         old.compile("scheduler.o", SCHEDULER, f"-I{headers}", "-mfpu=neon")
     acl = [root / LIB / f"libarm_compute{part}-static.a" for part in ("", "_core")]
     inputs = ("-static", "scheduler.o", *acl, "-pthread", "-ldl")
-    assert needs_pthread_cure(old.library("libc.a"))
 
     broken = old.link("broken", *inputs, linker=linker)
     assert old.run(broken).returncode < 0

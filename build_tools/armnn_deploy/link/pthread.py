@@ -5,18 +5,11 @@ libpthread.a, so the linker erases the calls, and the program dies when it waits
 """
 
 from collections.abc import Iterable
-from pathlib import Path
 
-from armnn_deploy.elf.archive import Member, read_members
+from armnn_deploy.elf.archive import Member
 from armnn_deploy.elf.tables import STB_WEAK
-from armnn_deploy.link.registrars import definer_of
 
 PTHREAD_CURE = ("-Wl,--whole-archive", "-lpthread", "-Wl,--no-whole-archive")
-
-
-def needs_pthread_cure(libc_archive: Path) -> bool:
-    """Since 2.34, libc.a has the thread functions itself."""
-    return definer_of("pthread_join", read_members(libc_archive)) is None
 
 
 def built_for_weak_threads(members: Iterable[Member]) -> bool:

@@ -5,7 +5,6 @@ import signal
 import pytest
 
 from armnn_deploy.config.board import load_board
-from armnn_deploy.link.pthread import needs_pthread_cure
 from armnn_deploy.pipeline.audit import audit_file
 from support.binaries import LINKERS, Workshop, findings, json_report
 from support.boards import board_file
@@ -113,7 +112,6 @@ def test_threads_on_a_new_glibc_need_no_cure(workshop):
     app = workshop.link("app", "-static", workshop.compile("app.o", source))
     assert workshop.run(app).returncode == 0
     assert audit_file(app).ok and audit_file(workshop.stripped(app)).ok
-    assert not needs_pthread_cure(workshop.library("libc.a"))
 
 
 @pytest.mark.parametrize(
