@@ -98,13 +98,10 @@ def peak_memory(qemu: Qemu, built: Build, model: Path) -> int:
     return total
 
 
-def print_table(headings: list[str], rows: list[list[object]]) -> None:
-    for row in (headings, ["---", *["---:"] * (len(headings) - 1)], *rows):
-        print(
-            "|",
-            " | ".join(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row),
-            "|",
-        )
+def print_table(headings: list[str], rows: list[list[str | int]]) -> None:
+    texts = [[f"{cell:,}" if isinstance(cell, int) else cell for cell in row] for row in rows]
+    for cells in (headings, ["---", *["---:"] * (len(headings) - 1)], *texts):
+        print("|", " | ".join(cells), "|")
     print()
 
 

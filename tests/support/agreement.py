@@ -18,7 +18,7 @@ def run_model(program, model, folder, *arguments, seed=0):
 
 
 def assert_agrees_with_litert(program, model, folder, *arguments):
-    """Within what stock Arm NN keeps to on healthy models: 2 steps, or 1e-5 of the largest value."""
+    """As near as stock Arm NN is on healthy models: 2 steps, or 1e-5 of the largest value."""
     done, outputs = run_model(program, model, folder, *arguments)
     assert done.returncode == 0, done.stderr
     for output, expected in zip(

@@ -22,7 +22,7 @@ class _Record(BaseModel):
 
 @dataclass(frozen=True)
 class Stamp:
-    """A stamp that is absent, damaged or of another format only means that the work is done anew."""
+    """Where it is absent, damaged or of another format, the work is simply done anew."""
 
     path: Path
     question: str

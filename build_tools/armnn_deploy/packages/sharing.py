@@ -82,9 +82,9 @@ def _require_saved_cache(file: Path) -> None:
     """Conan unpacks straight into its cache, where half an archive would pass for a package."""
     hint = "`armnn-deploy cache save FILE` writes one."
     try:
-        with tarfile.open(file, "r:gz") as tar:
+        with gzip.open(file) as stream, tarfile.open(fileobj=stream, mode="r:") as tar:
             members = tar.getmembers()
-            tar.fileobj.read()  # gzip checks its checksum at the end
+            stream.read()  # gzip checks its checksum at the end
     except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{file} is damaged, or is not a saved cache: {error}", hint) from error
     stays_inside = all(is_inside(it.name) and is_inside(it.linkname) for it in members)

@@ -38,7 +38,8 @@ def require_passed(check: CheckResult) -> None:
             "\n  ".join(
                 [f"{check.name} fails its check: {check.verdict}", *(e.message for e in errors)]
             ),
-            "`armnn-deploy check` has the details and the fixes. --allow-failing-models ships it anyway.",
+            "`armnn-deploy check` has the details and the fixes. "
+            "--allow-failing-models ships it anyway.",
         )
 
 

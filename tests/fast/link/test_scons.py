@@ -37,7 +37,9 @@ def plan_for(sources):
         objcopy=f"{PREFIX}objcopy",
         links={},
         compilations=tuple(
-            Compilation(str(sources / f"{name}.cpp"), f"{name}.o", (f'-DGREETING="{GREETING}"',), ())
+            Compilation(
+                str(sources / f"{name}.cpp"), f"{name}.o", (f'-DGREETING="{GREETING}"',), ()
+            )
             for name in ("main", "a", "b")
         ),
         archives=tuple(Archive(f"lib{name}.a", (f"{name}.o",)) for name in "ab"),

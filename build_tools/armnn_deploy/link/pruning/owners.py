@@ -43,7 +43,7 @@ _ALIASES = {
     "LogicalUnary": "ElementwiseUnary",
 }
 # Two layers stand for many operators, and CpuAcc has a workload for each.
-_ELEMENTWISE = {
+_ELEMENTWISE: dict[str, dict[str, tuple[str, ...]]] = {
     "ElementwiseBinary": {
         "Addition": ("ADD",),
         "Division": ("DIV", "FLOOR_DIV"),
