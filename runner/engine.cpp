@@ -4,6 +4,7 @@
 #include <armnn/BackendRegistry.hpp>
 #include <armnn/Logging.hpp>
 #include <armnn/Utils.hpp>
+#include <armnn_deploy/models.hpp>
 
 #include "actions.hpp"
 #include "failure.hpp"
@@ -53,6 +54,12 @@ armnn::IOptimizedNetworkPtr Engine::Optimize(const armnn::INetwork& network,
         std::string text = error.what();
         for (const std::string& message : messages) {
             if (message.find(error.what()) == std::string::npos) text += "\n  " + message;
+        }
+        if (armnn_deploy::KnownModels().size > 0 &&
+            !armnn::BackendRegistryInstance().IsBackendRegistered("CpuRef")) {
+            text +=
+                "\n  This program was built for other models, and has no CpuRef to fall back on. "
+                "Build it again with this model as a further --model.";
         }
         throw armnn::Exception(text);
     }

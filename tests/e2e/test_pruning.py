@@ -76,6 +76,17 @@ def test_a_model_that_needs_more_is_told_what_and_how(pruned, tmp_path, model, l
     assert "--model" in refusal.stderr
 
 
+def test_a_model_that_needs_the_backend_that_was_left_out_is_told_how(tmp_path):
+    def arg_max(index_type):
+        net = Net("float32")
+        return net.finish(net.arg_max(net.input(1, 4, 4, 3), index_type))
+
+    program, _ = build_for(tmp_path, {"narrow": arg_max("int32")})
+    refusal, _ = run_model(program, arg_max("int64"), tmp_path)
+    assert refusal.returncode == 1
+    assert all(words in refusal.stderr for words in ("ArgMinMax", "no CpuRef", "--model"))
+
+
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(seed=st.integers(0, 10_000))
 def test_any_other_model_is_refused_or_computed_right(pruned, built, tmp_path, seed):
