@@ -1,4 +1,4 @@
-"""Real servers on loopback: sshd, distccd and conan_server. None is installed on the machine."""
+"""Real servers on loopback: sshd, distccd and conan_server."""
 
 import os
 import shlex
@@ -125,6 +125,7 @@ class SshBoard:
 
 @contextmanager
 def running_sshd():
+    """Unpacked, because installing it would open this machine to the network."""
     with _folder() as ours:
         ours.chmod(0o711)
         board, port = ours / "board", free_port()
@@ -164,25 +165,19 @@ def running_sshd():
 
 
 @contextmanager
-def running_distccd(compiler):
-    """Yields the client, the variables that send it here, and the server's log."""
+def running_distccd():
+    """Yields the variables that send distcc here, and the server's log."""
     with _folder() as folder:
         port = free_port()
-        needs = ("libavahi-client3", "libavahi-common3", "libdbus-1-3", "libpopt0")
-        libraries = {"LD_LIBRARY_PATH": _copy_of(folder, "distcc", *needs)}
-        (folder / "compilers").write_text(f"{shutil.which(compiler)}\n")
-        (folder / "tmp").mkdir()
-        command = [folder / "usr/bin/distccd", "--daemon", "--no-detach", "--log-stderr"]
+        command = ["distccd", "--daemon", "--no-detach", "--log-stderr", "--log-level", "info"]
         command += ["--listen", LOOPBACK, "--allow", LOOPBACK, "--port", port, "--jobs", 2]
-        env = {**libraries, "DISTCC_CMDLIST": folder / "compilers", "TMPDIR": folder / "tmp"}
-        with _serving([*command, "--log-level", "info"], port, folder, env):
+        with _serving(command, port, folder, {"TMPDIR": folder}):
             client = {
-                **libraries,
                 "DISTCC_DIR": folder / "client",
                 "DISTCC_FALLBACK": 0,
                 "DISTCC_HOSTS": f"{LOOPBACK}:{port}",
             }
-            yield folder / "usr/bin/distcc", client, folder / "log"
+            yield client, folder / "log"
 
 
 @contextmanager

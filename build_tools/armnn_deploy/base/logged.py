@@ -20,10 +20,15 @@ _ERROR = re.compile(r"\berror\b ?[:\d]|^CMake Error|^ERROR: |^scons: \*\*\*|unde
 _DISK_FULL = re.compile("No space left on device|Disk quota exceeded|disk is full")
 _OUT_OF_MEMORY = "Killed signal terminated program"
 _LINES_SHOWN = 4
+_JOBS = "ARMNN_DEPLOY_JOBS"
 _LAUNCHER = "ARMNN_DEPLOY_LAUNCHER"
 
 
 def parallel_jobs() -> int:
+    if named := os.environ.get(_JOBS, "").strip():
+        if not re.fullmatch("[1-9][0-9]{0,3}", named):
+            raise InputError(f"{_JOBS} is {named}, which is not a number from 1 to 9999")
+        return int(named)
     by_memory = psutil.virtual_memory().available // _BYTES_PER_COMPILER
     return max(1, min(len(os.sched_getaffinity(0)), by_memory))
 

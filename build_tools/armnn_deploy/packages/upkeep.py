@@ -34,10 +34,11 @@ def sizes(cache: LibraryCache) -> dict[str, int]:
 
 
 def clean(cache: LibraryCache, *, everything: bool) -> None:
-    if not (cache.home / "lock").exists():
-        return  # no library was ever here, so the folders may not be ours
+    work_locks = list(cache.home.glob("work/*/lock"))
+    if not work_locks and not (cache.home / "lock").exists():
+        return  # nothing was ever built here, so the folders may not be ours
     # A build holds its work folder while it waits for the cache, so this comes first.
-    for lock in cache.home.glob("work/*/lock"):
+    for lock in work_locks:
         with locked(lock, str(lock.parent)):
             shutil.rmtree(lock.parent)
     with cache.lock():

@@ -59,7 +59,7 @@ def _named_in(arguments: Sequence[str]) -> Iterator[Path]:
         if is_inside(word) and (is_file or os.path.isdir(word)):  # noqa: PTH112
             yield Path(word)
         elif is_file:
-            say(f"note: {word} is outside the current folder, so it names a file on the board.")
+            say(f"note: {word} is not copied. Only relative paths within this folder are.")
 
 
 def _tree(path: Path) -> list[Path]:

@@ -89,7 +89,7 @@ def test_named_files_go_along_and_written_ones_come_back(puppet, anywhere, tmp_p
     original = tmp_path / "in put/-it's.bin"
     original.write_bytes(bytes(range(256)) * 99)
     before = original.stat().st_mtime_ns
-    run(puppet, anywhere, "copy", "in put/-it's.bin", "out put/é.bin", "out put", cwd=tmp_path)
+    run(puppet, anywhere, "copy", "in put/-it's.bin", "out put/é.bin", "out put", ".", cwd=tmp_path)
     assert (tmp_path / "out put/é.bin").read_bytes() == original.read_bytes()
     assert original.stat().st_mtime_ns == before
 
