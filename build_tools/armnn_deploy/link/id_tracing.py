@@ -15,7 +15,8 @@ from armnn_deploy.elf.code.walker import Walker
 _DEEPEST = 10
 _ROUNDS = 10
 _RECENT_CALLS = 2
-_STEPS = 60_000
+_STEPS_A_ROUND = 60_000
+_STEPS_IN_ALL = 200_000
 _LONGEST_ID = 128
 
 ImportedId = Callable[[str], str | None]
@@ -62,6 +63,7 @@ class IdTracer:
         self._skipped: dict[int, tuple[int, Value]] = {}
         self._results: dict[int, int] = {}
         self._trace = self._last_round = Trace()
+        self._steps_left = _STEPS_IN_ALL
 
     def registrations(self, function: int) -> Trace:
         self._until_settled(function, lambda _: None)
@@ -80,8 +82,10 @@ class IdTracer:
         answer, walker, self._trace = None, self._walker, Trace()
         for _ in range(_ROUNDS):
             followed_before, self._last_round = len(self._followed), self._trace
-            self._trace, walker.steps_left, walker.lost_track = Trace(), _STEPS, False
+            allowed = min(_STEPS_A_ROUND, self._steps_left)
+            self._trace, walker.steps_left, walker.lost_track = Trace(), allowed, False
             state = self._enter(function, walker.fresh_state(), ())
+            self._steps_left -= allowed - walker.steps_left
             self._trace.complete = not walker.lost_track
             answer = read(state) if state else None
             if (

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from armnn_deploy.elf.code.references import Use
+from armnn_deploy.elf.code.references import Use, sites_within
 from armnn_deploy.elf.code.state import Go
 from armnn_deploy.elf.code.walker import Walker
 from armnn_deploy.elf.image import Addresses
@@ -95,7 +95,7 @@ class Graph:
 
     def _runs_into(self, function: int, sites: set[int]) -> bool:
         for span, flow in islice(self._walker.reach(function), _LONGEST_FUNCTION):
-            if not sites.isdisjoint(span):
+            if not sites.isdisjoint(sites_within(span, self._walker.image)):
                 return True
             # A switch can go anywhere in its function.
             is_switch = flow and flow.go is Go.JUMP and flow.target is None

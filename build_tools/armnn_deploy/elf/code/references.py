@@ -1,7 +1,7 @@
 """Every branch and every address that code forms, found in bulk by bit patterns.
 
-Data that happens to look like an instruction is listed too. That is harmless: these lists only
-choose which functions are worth reading properly.
+Data, and the middle of another instruction, can look the same and are listed too. These lists only
+choose which functions are worth reading properly, where `sites_within` tells them apart.
 """
 
 from collections.abc import Iterator
@@ -46,6 +46,13 @@ def scan_references(image: Image) -> References:
         np.concatenate([targets for _, _, targets in found]),
         np.concatenate([np.full(len(sites), use) for use, sites, _ in found]),
     )
+
+
+def sites_within(instruction: range, image: Image) -> range:
+    """Where a reference is listed if this instruction really makes one."""
+    if image.machine == "x86-64":  # after any prefixes: an opcode of 1 or 2 bytes, and 4 more
+        return instruction[-6:-4]
+    return instruction[:1]
 
 
 class _Words:
