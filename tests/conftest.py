@@ -1,4 +1,5 @@
 import resource
+import signal
 
 import pytest
 from hypothesis import settings
@@ -8,6 +9,8 @@ settings.load_profile("seeded")
 
 # Some tests crash programs on purpose.
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+# Others press Ctrl-C, which a shell's background job ignores, and its children with it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
