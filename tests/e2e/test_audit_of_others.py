@@ -47,7 +47,8 @@ def test_debians_armnn_loads_its_backends_as_plugins(suite, tmp_path):
         (root / "lib").symlink_to("usr/lib")
     shop, library = Workshop(tmp_path), root / LIB / "libarmnn.so"
     shop.compile("lister.o", LISTER, f"-idirafter{root}/usr/include")
-    program = shop.link("lister", "lister.o", library, "-Wl,--allow-shlib-undefined")
+    runtime = root / LIB / "libstdc++.so.6"  # the compiler's own may be newer
+    program = shop.link("lister", "lister.o", library, runtime, "-Wl,--allow-shlib-undefined")
     (plugin,) = root.glob(f"{LIB}/armnn*/*.so")
 
     assert audit_file(library, board=BOARD).ok

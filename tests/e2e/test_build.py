@@ -11,7 +11,7 @@ from armnn_deploy.base.locations import cache_home
 from support.agreement import assert_agrees_with_litert
 from support.boards import board_file
 from support.models import Net
-from support.tool import ROOT, WANDBOARD, deploy, emulate, public_model
+from support.tool import NO_NEON, ROOT, WANDBOARD, deploy, emulate, public_model
 
 BOTH = ["CpuAcc", "CpuRef"]
 
@@ -118,7 +118,7 @@ def test_a_shared_build_can_be_moved_and_behaves_as_the_static_one(built, tmp_pa
 
 
 def test_a_cpu_that_lacks_what_the_board_file_promised_is_named_as_the_cause(built):
-    run = emulate(built(), "--self-test", "--backends", "CpuAcc", cpu="cortex-a9,neon=off")
+    run = emulate(built(), "--self-test", "--backends", "CpuAcc", cpu=NO_NEON)
     assert run.returncode > 0
     assert "an instruction that this CPU lacks" in run.stderr
 
@@ -155,7 +155,7 @@ def test_a_repeat_does_nothing_and_other_choices_rebuild_no_library(built, tmp_p
 
 def test_a_program_that_fails_its_proof_does_not_get_the_name(built, tmp_path):
     shutil.copytree(built().parent, tmp_path / "out")
-    board = board_file(tmp_path / "no-neon.toml", qemu_cpu="cortex-a9,neon=off")
+    board = board_file(tmp_path / "no-neon.toml", qemu_cpu=NO_NEON)
     done = deploy("build", "--target", board, "--out", tmp_path / "out", expect=1)
     assert "run-failed" in done.stdout
     assert not (tmp_path / "out/armnn-run").exists()

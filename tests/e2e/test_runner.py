@@ -10,7 +10,7 @@ import pytest
 from armnn_deploy.config.board import load_board
 from armnn_deploy.pipeline.runner import full_runner
 from support.models import Net, random_inputs, reference_outputs
-from support.tool import WANDBOARD, emulate
+from support.tool import NO_NEON, WANDBOARD, emulate
 
 
 def _model():
@@ -102,7 +102,7 @@ def test_every_failure_is_explained(run, tmp_path, arguments, status, said):
 
 
 def test_a_cpu_without_neon_gets_words_and_no_signal(runner):
-    done = emulate(runner, "--self-test", "--backends", "CpuAcc", cpu="cortex-a9,neon=off")
+    done = emulate(runner, "--self-test", "--backends", "CpuAcc", cpu=NO_NEON)
     assert done.returncode in (1, 3) and done.stderr.startswith("armnn-run: ")
 
 

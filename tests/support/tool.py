@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 WANDBOARD = "armv7-wandboard"
+NO_NEON = "cortex-r5f"  # QEMU's releases differ in how NEON is turned off on a Cortex-A
 
 
 def deploy(*arguments, cwd=None, env=None, expect=0):

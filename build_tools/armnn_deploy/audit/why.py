@@ -15,6 +15,8 @@ from armnn_deploy.elf.reference_graph import ReferenceGraph, reference_graph
 from armnn_deploy.elf.sizes import Spans
 
 _UNWINDING = (".ARM.exidx", ".eh_frame")
+# .tbss takes no room, and shares its addresses with the sections after it.
+_WITHOUT_OWNERS = (*_UNWINDING, ".tbss")
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ def explain(file: Linked, walker: Walker, wanted: str) -> Why:
     pieces = [
         piece
         for name, listed in (file.link_map.pieces.items() if file.link_map else ())
-        if file.link_map and file.link_map.extents[name][0] and not name.startswith(_UNWINDING)
+        if file.link_map and file.link_map.extents[name][0] and not name.startswith(_WITHOUT_OWNERS)
         for piece in listed
     ]
     origins = Spans((piece.address, piece.size, piece.origin) for piece in pieces)

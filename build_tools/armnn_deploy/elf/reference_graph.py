@@ -50,6 +50,9 @@ def reference_graph(file: Linked, walker: Walker) -> ReferenceGraph:
     def nodes(addresses: Addresses | list[int]) -> Addresses:
         return np.searchsorted(starts, addresses, side="right") - 1
 
+    def pairs(sites: Addresses, targets: Addresses) -> Addresses:
+        return nodes(sites) << 32 | np.maximum(nodes(targets), 0)
+
     names: dict[int, list[str]] = {}
     for node, symbol in zip(nodes(begins).tolist(), symbols, strict=True):
         names.setdefault(node, []).append(symbol.name)
@@ -57,12 +60,12 @@ def reference_graph(file: Linked, walker: Walker) -> ReferenceGraph:
     whole = file.elf if file.elf.symbols else file.debug or file.elf
     with decoding(whole.name):
         relocated = np.array(list(_relocated(whole)), np.int64).reshape(-1, 2)
+        marks = np.array(list(_end_marks(whole)), np.int64).reshape(-1, 2)
     # Relocations that name only a section leave their target in the code, so read that as well.
     sites, targets = _read_references(walker, np.array(begins, np.int64), bool(len(relocated)))
-    origins = nodes(np.concatenate([relocated[:, 0], sites]))
-    ends = nodes(np.concatenate([relocated[:, 1], targets]))
+    found = np.union1d(pairs(*relocated.T), pairs(sites, targets))
     edges: dict[int, list[int]] = {}
-    for pair in np.unique(origins << 32 | np.maximum(ends, 0)).tolist():
+    for pair in np.setdiff1d(found, pairs(*marks.T)).tolist():
         edges.setdefault(pair >> 32, []).append(pair & 0xFFFF_FFFF)
     return ReferenceGraph(starts, names, edges, is_exact=bool(len(relocated)))
 
@@ -84,6 +87,15 @@ def _relocated(elf: Elf) -> Iterator[tuple[int, int]]:
             elif kind in (2, 38) and patched.file_size:  # ABS32, TARGET1
                 at = patched.offset + place - patched.address
                 yield place, int.from_bytes(elf.data[at : at + 4], "little")
+
+
+def _end_marks(elf: Elf) -> Iterator[tuple[int, int]]:
+    """References to the likes of __init_array_end, which has the address of whatever comes next."""
+    ends = {(number, s.address + s.size) for number, s in enumerate(elf.sections) if s.address}
+    marks = {number for number, s in enumerate(elf.symbols) if (s.section, s.value) in ends}
+    for table, relocations in elf.relocations():
+        if not table.flags & tables.SHF_ALLOC:
+            yield from ((at, elf.symbols[n].value) for at, _, n, _ in relocations if n in marks)
 
 
 def _read_references(

@@ -108,12 +108,13 @@ def _with_rest(sizes: Sizes, total: int) -> Sizes:
 def _pieces(
     elf: Elf, symbols: Sequence[Symbol], link_map: LinkMap | None
 ) -> Iterator[tuple[str, str | None, Origin | None, int]]:
-    is_object, thumb_bit = elf.tables.type == tables.ET_REL, elf.machine == "arm"
+    is_object, thumb_bit = elf.tables.type == tables.ET_REL, int(elf.machine == "arm")
     # A debug file may number its sections differently, but its addresses are the same.
     by_section: dict[int, list[tuple[int, int, str]]] = {}
     for s in symbols:
         if s.size and s.section and s.type not in (tables.STT_TLS, tables.STT_FILE):
-            start = s.value & ~(thumb_bit and s.type in (tables.STT_FUNC, tables.STT_GNU_IFUNC))
+            is_code = s.type in (tables.STT_FUNC, tables.STT_GNU_IFUNC)
+            start = s.value & ~thumb_bit if is_code else s.value
             by_section.setdefault(s.section * is_object, []).append((start, s.size, s.name))
     everywhere = Spans(() if is_object else by_section.get(0, ()))
     nowhere: Spans[str] = Spans(())

@@ -69,7 +69,11 @@ def test_growth_beyond_the_threshold_fails(workshop):
     for rows in report["by"].values():
         assert sum(row["change"] for row in rows) == new.stat().st_size - old.stat().st_size
     assert "libstore.a(table.o)" in report["findings"][0]["message"]
-    assert "+40,000" in deploy("size", new, "--baseline", old, "--max-growth", "50k").stdout
+    growth = ["size", new, "--baseline", old, "--max-growth"]
+    grown = new.stat().st_size - old.stat().st_size  # with as much padding as the linker likes
+    assert "+40,000" in deploy(*growth, grown).stdout
+    assert "39,000 are allowed" in deploy(*growth, "39k", expect=1).stdout
+    deploy(*growth, grown - 1, expect=1)
     shrunk = deploy("size", old, "--baseline", new, "--max-growth", "0", "--format", "markdown")
     assert "| -40,000 | 50,000 | store::Table::bytes |" in shrunk.stdout
 
@@ -90,6 +94,7 @@ def test_why_follows_calls_and_tables(tmp_path, machine, linker, options):
     assert [link.name for link in found.chain] == [
         *("main", "store::Choose(int)", "store::choices", "store::Leaf(int)", "store::Table::bytes")
     ]
+    assert {link.origin for link in found.chain[1:]} == {"libstore.a(table.o)"}
     assert found.is_exact == bool(options)
     assert [link.origin for link in why(app, "table.o", Companions()).chain] == [
         "main.o",
