@@ -8,8 +8,10 @@ set(APART "RegistryInitializer|(Neon|Ref)WorkloadFactory|(Neon|Ref)LayerSupport|
 string(APPEND APART "|^Pooling3d|NeonConvertFp32ToFp16|NeonUnidirectionalSequenceLstmWorkload")
 
 list(TRANSFORM PATH_PREFIXES PREPEND "-ffile-prefix-map=" OUTPUT_VARIABLE prefix_maps)
+# Otherwise GCC names a header by its real path where that is the shorter, and no map applies.
+add_compile_options(${prefix_maps} -fno-canonical-system-headers)
 # Arm NN only prepares networks, so it is built for size. This follows upstream's -O3, and wins.
-add_compile_options(-Os ${prefix_maps})
+add_compile_options(-Os)
 
 function(compile_in_units target)
     get_target_property(sources ${target} SOURCES)
