@@ -155,7 +155,9 @@ def assert_prunes_exactly(built, folder, seed, kernels):
     assert program.stat().st_size < built(*kernels).stat().st_size * 0.7
     done, outputs = run_model(program, model, folder, "--threads", "3", seed=seed)
     assert done.returncode == 0, done.stderr
-    assert outputs == run_model(built(*kernels), model, folder, "--threads", "3", seed=seed)[1]
+    # The check may have moved operators, which the plain runner would not know.
+    full, _ = build_for(folder, {"random": model}, "--no-prune", *kernels)
+    assert outputs == run_model(full, model, folder, "--threads", "3", seed=seed)[1]
 
 
 KERNELS = pytest.mark.parametrize("kernels", [(), ("--stock-kernels",)], ids=["tuned", "stock"])

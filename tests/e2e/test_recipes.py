@@ -7,7 +7,6 @@ of each library, which really goes through ccache.
 import os
 import shlex
 import subprocess
-import tarfile
 
 import pytest
 
@@ -59,8 +58,8 @@ class Machine:
 
     def unpack(self, name):
         (archive,) = (path for path in self.archives if path.name.startswith(f"{name}_"))
-        with tarfile.open(archive) as tar:
-            tar.extractall(self.folder / name)
+        (self.folder / name).mkdir(exist_ok=True)
+        subprocess.run(["tar", "-xf", archive], cwd=self.folder / name, check=True)
         return next((self.folder / name).iterdir())
 
 

@@ -111,6 +111,6 @@ def test_a_fatal_signal_becomes_a_status(runner, tmp_path):
     command = ["qemu-arm", runner, tmp_path / "m.tflite", "--repeat", "10000000"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as program:
         program.stdout.readline()
-        program.send_signal(signal.SIGABRT)
+        program.send_signal(signal.SIGFPE)  # QEMU 10 keeps a SIGABRT from outside for itself
         assert b"armnn-run: crashed while" in program.communicate(timeout=60)[1]
     assert program.returncode == 3

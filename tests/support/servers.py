@@ -173,7 +173,7 @@ def running_distccd():
         command += ["--listen", LOOPBACK, "--allow", LOOPBACK, "--port", port, "--jobs", 2]
         with _serving(command, port, folder, {"TMPDIR": folder}):
             client = {
-                "DISTCC_DIR": folder / "client",
+                "DISTCC_DIR": folder,
                 "DISTCC_FALLBACK": 0,
                 "DISTCC_HOSTS": f"{LOOPBACK}:{port}",
             }

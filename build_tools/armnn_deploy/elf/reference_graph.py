@@ -51,7 +51,8 @@ def reference_graph(file: Linked, walker: Walker) -> ReferenceGraph:
         return np.searchsorted(starts, addresses, side="right") - 1
 
     def pairs(sites: Addresses, targets: Addresses) -> Addresses:
-        return nodes(sites) << 32 | np.maximum(nodes(targets), 0)
+        packed: Addresses = nodes(sites) << 32 | np.maximum(nodes(targets), 0)
+        return packed
 
     names: dict[int, list[str]] = {}
     for node, symbol in zip(nodes(begins).tolist(), symbols, strict=True):
