@@ -88,10 +88,14 @@ class Linker:
         return [*arguments, Argument(group, "linked on demand; they refer to each other")]
 
     def _common(self) -> list[Argument]:
+        shrinking = Argument(
+            ("-Wl,--gc-sections,--icf=all,-O2",), "drop what is unused or repeated"
+        )
+        as_upstream = self.choices.mode is LinkMode.WHOLE_ARCHIVE
         return [
             Argument((*self.toolchain.flags, "-pthread"), "the board"),
             Argument(("-Blinker/", "-fuse-ld=lld"), "GNU ld cannot fold identical functions"),
-            Argument(("-Wl,--gc-sections,--icf=all,-O2",), "drop what is unused or repeated"),
+            *([] if as_upstream else [shrinking]),
             Argument(("-Wl,--emit-relocs,--build-id=sha1",), "for `why` and for debuggers"),
         ]
 
