@@ -24,6 +24,7 @@ from armnn_deploy.device.counting import count_instructions
 from armnn_deploy.device.qemu import Qemu
 
 BOARD = load_board("armv7-wandboard")
+INFERENCES = 20
 SYSTEM_LIBRARIES = ("libstdc++.so.6", "libm.so.6", "libgcc_s.so.1", "libc.so.6")
 
 CHART = """\
@@ -73,11 +74,12 @@ def instructions(qemu: Qemu, built: Build, *arguments: str) -> int:
 
 
 def per_inference(qemu: Qemu, built: Build, model: Path) -> int:
-    two, three = (
-        instructions(qemu, built, str(model), "--threads", "1", "--repeat", repeat)
-        for repeat in "23"
+    """The mean of many, since starting up does not count quite the same twice."""
+    short, long = (
+        instructions(qemu, built, str(model), "--threads", "1", "--repeat", str(repeat))
+        for repeat in (2, 2 + INFERENCES)
     )
-    return three - two
+    return (long - short) // INFERENCES
 
 
 def work_ratio(qemu: Qemu, built: Build, other: Build, model: Path) -> str:
