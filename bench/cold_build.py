@@ -1,6 +1,6 @@
 """The CPU time of a first build: upstream's stock builds against ours, in one run.
 
-.venv/bin/python bench/cold_build.py      (about 25 minutes on two cores)
+.venv/bin/python bench/cold_build.py      (about 20 minutes on two cores)
 """
 
 import resource
