@@ -4,6 +4,7 @@
 """
 
 import resource
+import shutil
 import sys
 import tempfile
 import time
@@ -78,7 +79,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         for archive in cache.fetch():
-            run("tar", "-xf", archive, "-C", scratch)
+            shutil.unpack_archive(archive, scratch)
         with timed("stock libraries", cpu_seconds):
             build_stock(scratch)
 

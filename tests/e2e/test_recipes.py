@@ -6,6 +6,7 @@ of each library, which really goes through ccache.
 
 import os
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -58,8 +59,7 @@ class Machine:
 
     def unpack(self, name):
         (archive,) = (path for path in self.archives if path.name.startswith(f"{name}_"))
-        (self.folder / name).mkdir(exist_ok=True)
-        subprocess.run(["tar", "-xf", archive], cwd=self.folder / name, check=True)
+        shutil.unpack_archive(archive, self.folder / name)
         return next((self.folder / name).iterdir())
 
 
