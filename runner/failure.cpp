@@ -65,7 +65,7 @@ __attribute__((constructor(101))) void CatchFatalEvents() {
     stack.ss_size = sizeof spare_stack;
     sigaltstack(&stack, nullptr);
 
-    struct sigaction action {};
+    struct sigaction action = {};
     action.sa_handler = OnFatalSignal;
     action.sa_flags = SA_ONSTACK;
     for (const auto& fatal : kFatalSignals) sigaction(fatal.number, &action, nullptr);
