@@ -1,11 +1,9 @@
 """A second machine gets the real libraries from the first, and compiles through a launcher."""
 
-import io
 import os
 import subprocess
 
 import pytest
-from elftools.elf.elffile import ELFFile
 
 from support.servers import CONAN_LOGIN, running_conan_server, running_distccd
 from support.tool import WANDBOARD, deploy
@@ -25,11 +23,6 @@ def build_without_libraries(env, folder):
     assert not (env["ARMNN_DEPLOY_HOME"] / "logs").exists()
     assert not (env["ARMNN_DEPLOY_HOME"] / "sources").exists()
     return (folder / "out" / WANDBOARD / "armnn-run").read_bytes()
-
-
-def without_build_id(program):
-    note = ELFFile(io.BytesIO(program)).get_section_by_name(".note.gnu.build-id")
-    return program.replace(note.data(), b"")
 
 
 def ccache_counters(folder):
@@ -63,8 +56,6 @@ def test_through_a_remote_and_with_distcc(built, second_machine, tmp_path):
 
     with running_distccd() as (variables, log):
         env = {**second_machine, **variables, "ARMNN_DEPLOY_LAUNCHER": "distcc"}
-        # The id covers the line tables, which GCC writes otherwise for preprocessed text.
-        program = build_without_libraries(env, tmp_path)
-        assert without_build_id(program) == without_build_id(original)
+        assert build_without_libraries(env, tmp_path) == original
         objects = list(second_machine["ARMNN_DEPLOY_HOME"].glob("work/*/obj/**/*.o"))
         assert log.read_text().count("COMPILE_OK") == len(objects) > 0

@@ -62,6 +62,8 @@ class LinkPlan:
     objcopy: str
     links: dict[str, str]
     """Symbolic links to make in the work folder."""
+    launcher_flags: tuple[str, ...] = ()
+    """What the compiler needs to make the same objects as it does without the launcher."""
     generated: dict[str, str] = field(default_factory=dict)
     """The text of each generated file."""
     compilations: tuple[Compilation, ...] = ()

@@ -15,7 +15,7 @@ from armnn_deploy.config.toolchain import Toolchain
 from armnn_deploy.link.arguments import KERNELS, STUBS, Linker
 from armnn_deploy.link.choices import LinkChoices
 from armnn_deploy.link.plan import Archive, Argument, Compilation, LinkPlan
-from armnn_deploy.link.sources import Compiler
+from armnn_deploy.link.sources import Compiler, flags_for_launcher
 
 _MODEL_TABLE = "generated/models.cpp"
 _APPLICATION = "lib/libapplication.a"
@@ -43,9 +43,11 @@ class Planner:
             _APPLICATION: self.compiler.application(self._program) if self._own_backends else [],
         }
         groups = [*archives.values(), *map(self._units_of, self.applications)]
+        launcher = compiler_launcher()
         return LinkPlan(
             compiler=str(self.toolchain.compiler),
-            launcher=tuple(compiler_launcher()),
+            launcher=tuple(launcher),
+            launcher_flags=flags_for_launcher(launcher),
             archiver=str(self.toolchain.binutil("ar")),
             objcopy=str(self.toolchain.binutil("objcopy")),
             links={

@@ -13,11 +13,23 @@ from armnn_deploy.link.plan import Compilation, object_for
 HELPER_HEADERS = DATA / "runner" / "include"
 _KERNELS = DATA / "kernels"
 
-_COMMON = ("-g1", "-ffunction-sections", "-fdata-sections", "-Wno-psabi")
+# The build id covers the debug information, which therefore must not record a launcher's flags.
+_COMMON = (
+    "-g1",
+    "-gno-record-gcc-switches",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-Wno-psabi",
+)
 # What is linked beside Arm NN is compiled as Arm NN was.
 _AS_LIBRARY = ("-fPIC", "-DNDEBUG", "-Wall", "-Wextra")
 _C_STANDARD = re.compile(r"-std=(c|gnu)\d")
 _CXX_STANDARD = re.compile(r"-std=(c|gnu)\+\+")
+
+
+def flags_for_launcher(launcher: Iterable[str]) -> tuple[str, ...]:
+    """distcc sends preprocessed text. With its macros expanded, GCC writes other line tables."""
+    return ("-fdirectives-only",) if any(Path(word).name == "distcc" for word in launcher) else ()
 
 
 @dataclass(frozen=True)
