@@ -1,0 +1,1 @@
+exec qemu-arm -cpu cortex-a9 "$@"
