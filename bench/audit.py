@@ -14,10 +14,10 @@ from pathlib import Path
 import click
 
 from armnn_deploy.base import process
-from armnn_deploy.config.board import load_board
-from armnn_deploy.config.toolchain import probe_toolchain
-from armnn_deploy.packages.cache import LibraryCache
-from armnn_deploy.pipeline.runner import full_runner
+from armnn_deploy.libraries.library_cache import LibraryCache
+from armnn_deploy.link.full_runner import full_runner
+from armnn_deploy.target.board import load_board
+from armnn_deploy.target.target import probe_toolchain
 
 _BOARD = "armv7-wandboard"
 _RUNS = 3

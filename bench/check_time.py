@@ -16,8 +16,8 @@ from pathlib import Path
 import click
 
 from armnn_deploy.base import process
-from armnn_deploy.config.board import load_board
-from armnn_deploy.pipeline.runner import full_runner
+from armnn_deploy.link.full_runner import full_runner
+from armnn_deploy.target.board import load_board
 
 _BOARD = "armv7-wandboard"
 _OPERATORS, _FAULT_AT = 100, 66

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from armnn_deploy.base import process
 from armnn_deploy.base.logged import parallel_jobs
-from armnn_deploy.packages.cache import LibraryCache
+from armnn_deploy.libraries.library_cache import LibraryCache
 
 BOARD = "armv7-wandboard"
 TOOLS = "arm-linux-gnueabihf-"

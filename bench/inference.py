@@ -19,13 +19,13 @@ from armnn_deploy.base import process
 from armnn_deploy.base.errors import DeployError
 from armnn_deploy.base.locations import cache_home
 from armnn_deploy.base.progress import say
-from armnn_deploy.config.board import load_board
-from armnn_deploy.config.toolchain import probe_toolchain
+from armnn_deploy.check.samples import drawn
 from armnn_deploy.device.counting import count_instructions
 from armnn_deploy.device.qemu import Qemu
-from armnn_deploy.model.candidate import read_candidate
-from armnn_deploy.model.samples import drawn
-from armnn_deploy.pipeline.runner import full_runner
+from armnn_deploy.link.full_runner import full_runner
+from armnn_deploy.model.model import read_candidate
+from armnn_deploy.target.board import load_board
+from armnn_deploy.target.target import probe_toolchain
 
 _SECONDS_ALLOWED = 3600
 

@@ -18,10 +18,10 @@ from elftools.elf.elffile import ELFFile
 
 from armnn_deploy.base import process
 from armnn_deploy.base.files import write_atomically
-from armnn_deploy.config.board import load_board
-from armnn_deploy.config.toolchain import probe_toolchain
 from armnn_deploy.device.counting import count_instructions
 from armnn_deploy.device.qemu import Qemu
+from armnn_deploy.target.board import load_board
+from armnn_deploy.target.target import probe_toolchain
 
 BOARD = load_board("armv7-wandboard")
 INFERENCES = 20

@@ -5,13 +5,13 @@ import tempfile
 from pathlib import Path
 
 from armnn_deploy.base import process
+from armnn_deploy.base.debian_packages import unpacked
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import sha256_of
 from armnn_deploy.base.locations import cache_home
 from armnn_deploy.base.progress import say
-from armnn_deploy.config.board import Board
 from armnn_deploy.device.qemu import Qemu
-from armnn_deploy.packages.unpacking import unpacked
+from armnn_deploy.target.board import Board
 
 VERSION = "2.14.0"
 CPU = "cortex-a7"

@@ -4,10 +4,10 @@ import shlex
 
 import pytest
 
-from armnn_deploy.config.board import load_board
-from armnn_deploy.config.toolchain import probe_toolchain
-from armnn_deploy.packages.cache import LibraryCache
-from armnn_deploy.pipeline.audit import audit_file
+from armnn_deploy.audit.audit_steps import audit_file
+from armnn_deploy.libraries.library_cache import LibraryCache
+from armnn_deploy.target.board import load_board
+from armnn_deploy.target.target import probe_toolchain
 from support.binaries import (
     LINKERS,
     LISTER,

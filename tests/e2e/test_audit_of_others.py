@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from armnn_deploy.config.board import load_board
+from armnn_deploy.audit.audit_steps import audit_file
 from armnn_deploy.link.pthread import PTHREAD_CURE
-from armnn_deploy.pipeline.audit import audit_file
+from armnn_deploy.target.board import load_board
 from support.binaries import (
     LINKERS,
     LISTER,

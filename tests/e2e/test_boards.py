@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from armnn_deploy.config.board import load_board
+from armnn_deploy.target.board import load_board
 from support.boards import extending, yocto_environment
 from support.networks import random_network
 from support.servers import running_sshd

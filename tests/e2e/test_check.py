@@ -11,15 +11,14 @@ import numpy as np
 import psutil
 import pytest
 
-from armnn_deploy.base.locations import DATA
-from armnn_deploy.config.board import load_board
+from armnn_deploy.check.check_steps import fresh_check, read_for_check
 from armnn_deploy.device.qemu import Qemu
-from armnn_deploy.model.runner import Runner
-from armnn_deploy.model.support import armnn_support, derive
-from armnn_deploy.packages.cache import LibraryCache
-from armnn_deploy.packages.recipes import load_recipes
-from armnn_deploy.pipeline.check import fresh_check, read_for_check
-from armnn_deploy.pipeline.runner import full_runner
+from armnn_deploy.libraries.library_cache import LibraryCache
+from armnn_deploy.libraries.pinned.parser import armnn_support, derive
+from armnn_deploy.libraries.recipes import load_recipes
+from armnn_deploy.link.full_runner import full_runner
+from armnn_deploy.link.runner import Runner
+from armnn_deploy.target.board import load_board
 from support.model_reports import model_report
 from support.models import TYPES, Net, options, random_inputs, reference_outputs
 from support.networks import random_network, tangled_network
@@ -194,7 +193,7 @@ def test_a_grouped_convolution_is_refused_and_not_miscomputed(runner):
 
 
 def test_the_list_of_supported_operators_is_that_of_the_source(tmp_path):
-    (recipe,) = (recipe for recipe in load_recipes(DATA / "recipes") if recipe.name == "armnn")
+    (recipe,) = (recipe for recipe in load_recipes() if recipe.name == "armnn")
     archive = LibraryCache().sources / recipe.source.filename
     if not archive.exists():  # the libraries came from a saved cache
         LibraryCache().fetch()

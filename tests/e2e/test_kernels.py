@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from armnn_deploy.config.board import load_board
 from armnn_deploy.device.qemu import Qemu
-from armnn_deploy.model.runner import Runner
-from armnn_deploy.pipeline.runner import full_runner
+from armnn_deploy.link.full_runner import full_runner
+from armnn_deploy.link.runner import Runner
+from armnn_deploy.target.board import load_board
 from support.models import TYPES, Net, options, random_inputs, reference_outputs
 from support.tool import WANDBOARD, deploy, emulate, public_model
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from armnn_deploy.config.board import load_board
-from armnn_deploy.config.toolchain import probe_toolchain
-from armnn_deploy.packages.cache import LibraryCache
+from armnn_deploy.libraries.library_cache import LibraryCache
+from armnn_deploy.target.board import load_board
+from armnn_deploy.target.target import probe_toolchain
 from support.boards import board_file
 from support.debian import compiler_of_2021
 from support.old_armnn import armnn_20_08

@@ -10,19 +10,19 @@ from functools import cache
 
 import pytest
 
-from armnn_deploy.config.board import load_board
-from armnn_deploy.config.toolchain import probe_toolchain
+from armnn_deploy.build.models import TRACE_KERNELS, needs_of
+from armnn_deploy.build.pruning.pruner import Pruner
+from armnn_deploy.check.check_steps import read_for_check
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.elf.file import Elf
 from armnn_deploy.elf.tables import STT_FUNC
-from armnn_deploy.link.pruning.owners import HANDLER, handler_key, qualified_name
-from armnn_deploy.link.pruning.pruner import Pruner
-from armnn_deploy.model.runner import Runner
-from armnn_deploy.model.support import armnn_support
-from armnn_deploy.packages.cache import LibraryCache
-from armnn_deploy.pipeline.check import read_for_check
-from armnn_deploy.pipeline.models import TRACE_KERNELS, needs_of
-from armnn_deploy.pipeline.runner import full_runner
+from armnn_deploy.libraries.library_cache import LibraryCache
+from armnn_deploy.libraries.pinned.owners import HANDLER, handler_key, qualified_name
+from armnn_deploy.libraries.pinned.parser import armnn_support
+from armnn_deploy.link.full_runner import full_runner
+from armnn_deploy.link.runner import Runner
+from armnn_deploy.target.board import load_board
+from armnn_deploy.target.target import probe_toolchain
 from support.models import TYPES
 from support.networks import random_network, tangled_network
 from support.operators import FLOAT_OPERATORS, OPERATORS, operator_model

@@ -11,10 +11,10 @@ import subprocess
 
 import pytest
 
-from armnn_deploy.config.board import load_board
-from armnn_deploy.config.toolchain import probe_toolchain
 from armnn_deploy.elf.archive import read_members
-from armnn_deploy.packages.cache import LibraryCache
+from armnn_deploy.libraries.library_cache import LibraryCache
+from armnn_deploy.target.board import load_board
+from armnn_deploy.target.target import probe_toolchain
 from support.boards import extending, yocto_environment
 
 AWKWARD_FLAG = '-DWORDS="it\'s $HOME"'

@@ -7,8 +7,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from armnn_deploy.config.board import load_board
-from armnn_deploy.pipeline.runner import full_runner
+from armnn_deploy.link.full_runner import full_runner
+from armnn_deploy.target.board import load_board
 from support.models import Net, random_inputs, reference_outputs
 from support.tool import NO_NEON, WANDBOARD, emulate
 

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
+from armnn_deploy.base import debian_packages
+from armnn_deploy.base.apt import debian_mirrors
 from armnn_deploy.base.locations import cache_home
-from armnn_deploy.packages import unpacking
-from armnn_deploy.packages.apt import debian_mirrors
 
 _TRIPLE = "arm-linux-gnueabihf"
 
@@ -18,7 +18,7 @@ def unpacked(suite, architecture, *packages):
     """A folder that holds these packages, without their dependencies."""
     if not debian_mirrors():
         pytest.skip("this machine has no Debian mirror to download packages from")
-    return unpacking.unpacked(cache_home() / "test-packages", suite, architecture, packages)
+    return debian_packages.unpacked(cache_home() / "test-packages", suite, architecture, packages)
 
 
 def compiler_of_2021():

@@ -9,11 +9,11 @@ import shutil
 import subprocess
 import tarfile
 
+from armnn_deploy.base.apt import debian_mirrors
 from armnn_deploy.base.files import locked
 from armnn_deploy.base.locations import cache_home
-from armnn_deploy.packages.apt import debian_mirrors
-from armnn_deploy.packages.recipes import Source
-from armnn_deploy.packages.sources import fetch_sources
+from armnn_deploy.libraries.downloads import fetch_sources
+from armnn_deploy.libraries.recipes import Source
 from support.debian import compiler_of_2021, debian_acl, unpacked
 
 _SOURCE = Source(

@@ -9,9 +9,9 @@ import json
 import sys
 from pathlib import Path
 
-from armnn_deploy.config.board import load_board
-from armnn_deploy.config.toolchain import probe_toolchain
-from armnn_deploy.packages.cache import LibraryCache
+from armnn_deploy.libraries.library_cache import LibraryCache
+from armnn_deploy.target.board import load_board
+from armnn_deploy.target.target import probe_toolchain
 
 SOURCE = b"int answer() { return 42; }\n"
 
@@ -73,9 +73,12 @@ def write_project(project):
     return project
 
 
+def cache_of(project, home=None):
+    return LibraryCache(home or project / "cache", project / "conanfile.py", project / "recipes")
+
+
 def provide(project, target="armv7-wandboard"):
-    cache = LibraryCache(project / "cache", project)
-    return cache.provide(probe_toolchain(load_board(str(target))), [project])
+    return cache_of(project).provide(probe_toolchain(load_board(str(target))), [project])
 
 
 def builds(project):

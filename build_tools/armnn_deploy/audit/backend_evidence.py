@@ -7,9 +7,9 @@ from pathlib import Path
 
 from armnn_deploy.audit.subject import Subject
 from armnn_deploy.elf.code.walker import Walker
+from armnn_deploy.elf.dependencies import find_libraries, inside
 from armnn_deploy.elf.file import Kind, decoding
 from armnn_deploy.elf.image import WORD_SIZES, why_unreadable
-from armnn_deploy.elf.libraries import find_libraries, inside
 from armnn_deploy.elf.linked import Linked
 from armnn_deploy.elf.object_image import link_objects
 from armnn_deploy.link.backend_classes import (

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.elf.archive import Member, is_archive, read_members
 from armnn_deploy.elf.attributes import Attributes, read_attributes
+from armnn_deploy.elf.dependencies import Libraries, find_libraries, is_toolchain_library
 from armnn_deploy.elf.file import Elf, Kind, map_file
-from armnn_deploy.elf.libraries import Libraries, find_libraries, is_toolchain_library
 from armnn_deploy.elf.linked import Companions, Linked
 from armnn_deploy.elf.tables import SHF_EXECINSTR
 
 if TYPE_CHECKING:  # pydantic takes longer to import than many audits take
-    from armnn_deploy.config.board import Board
+    from armnn_deploy.target.board import Board
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Errors, findings, files, progress and subprocesses."""
+"""Errors, findings, files, subprocesses, the store of results, and report formats."""

@@ -13,7 +13,7 @@ DATA = PACKAGE / "data" if (PACKAGE / "data").is_dir() else PACKAGE.parents[1]
 # All that makes up this version of the tool.
 TOOL_FILES = (
     PACKAGE,
-    *(DATA / name for name in ("SConstruct", "kernels", "recipes", "runner", "templates")),
+    *(DATA / name for name in ("SConstruct", "kernels", "runtime", "templates")),
 )
 
 

@@ -1,1 +1,1 @@
-"""One module a command: parse, call, render."""
+"""One module a command: parse, call, print."""

@@ -10,8 +10,8 @@ from click.core import ParameterSource
 
 from armnn_deploy.cli.model_options import input_shape_option
 from armnn_deploy.cli.options import comma_separated, sources_option
-from armnn_deploy.config.backends import BUILT_IN
 from armnn_deploy.link.choices import LinkMode
+from armnn_deploy.target.backends import BUILT_IN
 
 _Function = Callable[..., Any]
 _Decorator = Callable[[_Function], _Function]

@@ -19,7 +19,7 @@ def _words(text: str, origin: str) -> list[str]:
 
 
 def _ssh(host: str, remote_dir: str, wrapper: str) -> Ssh:
-    from armnn_deploy.packages.system import Tool, require_tools
+    from armnn_deploy.target.tools import Tool, require_tools
 
     if len(host.split()) != 1 or host.strip().startswith("-"):
         raise click.BadParameter("write it as USER@HOST or USER@HOST:PORT.", param_hint="--host")

@@ -13,7 +13,7 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 def complete_board(
     _ctx: click.Context, _param: click.Parameter, start: str
 ) -> list[CompletionItem]:
-    from armnn_deploy.config.board import shipped_boards
+    from armnn_deploy.target.board import shipped_boards
 
     names = [CompletionItem(name) for name in shipped_boards() if name.startswith(start)]
     return names or [CompletionItem(start, type="file")]
@@ -23,7 +23,7 @@ def target_option(*, required: bool = True) -> Callable[[_Command], _Command]:
     """`--target`, passed on as `board`: a `Board`, or None where it is optional and absent."""
 
     def load(_ctx: click.Context, _param: click.Parameter, target: str | None) -> object:
-        from armnn_deploy.config.board import load_board
+        from armnn_deploy.target.board import load_board
 
         return None if target is None else load_board(target)
 

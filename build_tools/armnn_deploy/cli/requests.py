@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 
 from armnn_deploy.base.errors import InputError
+from armnn_deploy.build.request import BuildRequest, LibraryChoices, ModelChoices
 from armnn_deploy.cli.build_options import Given
-from armnn_deploy.config.backends import BUILT_IN, Backend, choose_backends
-from armnn_deploy.config.board import Board
-from armnn_deploy.config.project import Project
 from armnn_deploy.link.choices import LinkChoices
-from armnn_deploy.pipeline.request import BuildRequest, LibraryChoices, ModelChoices
+from armnn_deploy.target.backends import BUILT_IN, Backend, choose_backends
+from armnn_deploy.target.board import Board
+from armnn_deploy.target.project import Project
 
 
 def make_request(

@@ -2,8 +2,8 @@
 
 import click
 
-from armnn_deploy.config.board import Board
-from armnn_deploy.config.project import find_project
+from armnn_deploy.target.board import Board
+from armnn_deploy.target.project import find_project
 
 
 def boards_meant(target: Board | None) -> list[Board]:

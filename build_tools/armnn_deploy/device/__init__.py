@@ -1,1 +1,1 @@
-"""Running a program built for a board."""
+"""Running a program that was built for a board: under QEMU, or over SSH."""

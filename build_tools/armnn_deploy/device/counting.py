@@ -9,11 +9,11 @@ from functools import cache
 from pathlib import Path
 
 from armnn_deploy.base import process
+from armnn_deploy.base.debian_packages import unpacked
 from armnn_deploy.base.errors import DeployError, InputError
 from armnn_deploy.base.files import replacing, sha256_of
 from armnn_deploy.base.locations import cache_home
 from armnn_deploy.device.qemu import Qemu
-from armnn_deploy.packages.unpacking import unpacked
 
 _SOURCE = Path(__file__).with_name("count_instructions.c")
 _QEMU_OF_DEBIAN_12 = """

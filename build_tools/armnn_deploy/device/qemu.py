@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from armnn_deploy.base import process
-from armnn_deploy.config.board import Board
+from armnn_deploy.target.board import Board
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.progress import say
-from armnn_deploy.device.parcel import Parcel
+from armnn_deploy.device.transfer import Parcel
 
 _BOARD_SIDE = Path(__file__).with_name("board_side.sh")
 _REPLY = b"armnn-deploy replies\n"

@@ -1,1 +1,1 @@
-"""Registrars, pruning and the link plan."""
+"""Registrars, the link plan and SCons; the full runner and its one client."""

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from armnn_deploy.config.backends import BUILT_IN, CPU_ACC, Backend
-from armnn_deploy.config.board import Board
+from armnn_deploy.target.backends import BUILT_IN, CPU_ACC, Backend
+from armnn_deploy.target.board import Board
 
 SHARED_LIBRARIES = ("libarmnn.so", "libarmnnTfLiteParser.so")
 

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from armnn_deploy.base.logged import compiler_launcher
 from armnn_deploy.base.templates import render
-from armnn_deploy.config.application import Application
-from armnn_deploy.config.backends import BUILT_IN, Backend
-from armnn_deploy.config.libraries import Libraries
-from armnn_deploy.config.toolchain import Toolchain
-from armnn_deploy.link.arguments import KERNELS, STUBS, Linker
+from armnn_deploy.libraries.libraries import Libraries
 from armnn_deploy.link.choices import LinkChoices
+from armnn_deploy.link.compiler import Compiler, flags_for_launcher
+from armnn_deploy.link.linker import KERNELS, STUBS, Linker
 from armnn_deploy.link.plan import Archive, Argument, Compilation, LinkPlan
-from armnn_deploy.link.sources import Compiler, flags_for_launcher
+from armnn_deploy.target.application import Application
+from armnn_deploy.target.backends import BUILT_IN, Backend
+from armnn_deploy.target.target import Toolchain
 
 _MODEL_TABLE = "generated/models.cpp"
 _APPLICATION = "lib/libapplication.a"

@@ -7,7 +7,7 @@ A registrar is an initialiser that calls it, and its backend is the id that it p
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from armnn_deploy.elf.code.graph import Graph
+from armnn_deploy.elf.code.call_graph import Graph
 from armnn_deploy.elf.code.walker import Walker
 from armnn_deploy.link.id_tracing import IdTracer, ImportedId, Trace
 

@@ -1,1 +1,1 @@
-"""Reading models, reference results, and finding the faulty operator."""
+"""Reading, inspecting and rewriting model files. It needs no board and no compiler."""

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from armnn_deploy.base.errors import InputError
+from armnn_deploy.check.checked_model import Port
 from armnn_deploy.model.formats import corrupt
 from armnn_deploy.model.graph import Shape, shape_text
-from armnn_deploy.model.result import Port
 
 try:
     import onnx

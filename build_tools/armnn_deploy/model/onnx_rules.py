@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from armnn_deploy.base.findings import Finding, Severity
+from armnn_deploy.check.checked_model import Inspection, Port
 from armnn_deploy.model import onnx_file
 from armnn_deploy.model.formats import ONNX_TO_TFLITE
 from armnn_deploy.model.graph import Shape, shape_text, some
-from armnn_deploy.model.result import Inspection, Port
 from armnn_deploy.model.shapes import check_shape
 
 _STANDARD_DOMAINS = ("", "ai.onnx", "ai.onnx.ml")

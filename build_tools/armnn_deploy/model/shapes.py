@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from armnn_deploy.base.errors import InputError, suggest
+from armnn_deploy.check.samples import drawn
 from armnn_deploy.model.formats import SIZE_LIMIT_MB
 from armnn_deploy.model.graph import NUMERIC_TYPES, Graph, Shape, shape_text
-from armnn_deploy.model.reference import Reference
-from armnn_deploy.model.samples import drawn
+from armnn_deploy.model.litert import Reference
 
 
 def check_shape(name: str, shape: Shape, declared: Mapping[str, Shape]) -> None:

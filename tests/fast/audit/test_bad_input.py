@@ -9,13 +9,13 @@ from elftools.elf.elffile import ELFFile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from armnn_deploy.audit.audit_report import render_audit
+from armnn_deploy.audit.audit_steps import audit_file
+from armnn_deploy.audit.why_steps import why
 from armnn_deploy.base.errors import InputError
-from armnn_deploy.config.board import load_board
 from armnn_deploy.elf.file import SIZE_LIMIT, Elf
 from armnn_deploy.elf.linked import Companions
-from armnn_deploy.pipeline.audit import audit_file
-from armnn_deploy.pipeline.why import why
-from armnn_deploy.report.audit import render_audit
+from armnn_deploy.target.board import load_board
 from support.binaries import Workshop, call
 from support.tool import WANDBOARD, deploy
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from armnn_deploy.elf.code.graph import Graph
+from armnn_deploy.elf.code.call_graph import Graph
 from armnn_deploy.elf.code.walker import Walker
 from armnn_deploy.elf.file import Elf
 from armnn_deploy.elf.image import load_image

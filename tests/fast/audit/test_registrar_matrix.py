@@ -2,8 +2,8 @@
 
 import pytest
 
+from armnn_deploy.audit.audit_steps import audit_file
 from armnn_deploy.link.registrars import find_registrars
-from armnn_deploy.pipeline.audit import audit_file
 from support.binaries import (
     LINKERS,
     MINIATURE,

@@ -3,8 +3,8 @@
 import pytest
 from elftools.elf.elffile import ELFFile
 
+from armnn_deploy.audit.audit_steps import audit_file
 from armnn_deploy.link.registrars import find_registrars
-from armnn_deploy.pipeline.audit import audit_file
 from support.binaries import findings, statuses, whole, with_init_array
 
 NPU = "AcmeNeuralProcessor9"

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from armnn_deploy.config.board import load_board
-from armnn_deploy.pipeline.audit import audit_file
-from armnn_deploy.report.audit import render_audit
+from armnn_deploy.audit.audit_report import render_audit
+from armnn_deploy.audit.audit_steps import audit_file
+from armnn_deploy.target.board import load_board
 from support.binaries import call, installed, json_report
 from support.tool import ROOT, WANDBOARD, deploy
 

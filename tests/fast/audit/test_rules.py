@@ -4,8 +4,8 @@ import signal
 
 import pytest
 
-from armnn_deploy.config.board import load_board
-from armnn_deploy.pipeline.audit import audit_file
+from armnn_deploy.audit.audit_steps import audit_file
+from armnn_deploy.target.board import load_board
 from support.binaries import LINKERS, Workshop, findings, json_report
 from support.boards import board_file
 from support.tool import WANDBOARD

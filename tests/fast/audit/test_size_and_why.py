@@ -1,8 +1,8 @@
 import pytest
 
+from armnn_deploy.audit.size_steps import size_of
+from armnn_deploy.audit.why_steps import why
 from armnn_deploy.elf.linked import Companions
-from armnn_deploy.pipeline.size import size_of
-from armnn_deploy.pipeline.why import why
 from support.binaries import LINKERS, Workshop, call, json_report
 from support.tool import deploy
 

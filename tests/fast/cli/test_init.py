@@ -5,8 +5,8 @@ import subprocess
 import pytest
 import yaml
 
-from armnn_deploy.config.project import load_project
-from armnn_deploy.pipeline.init import WORKFLOW, init, own_git_url, pip_url
+from armnn_deploy.ship.new_project import WORKFLOW, init, own_git_url, pip_url
+from armnn_deploy.target.project import load_project
 from support.boards import board_file
 from support.tool import WANDBOARD, deploy
 

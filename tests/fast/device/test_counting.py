@@ -3,11 +3,11 @@ import subprocess
 
 import pytest
 
-from armnn_deploy.config.board import load_board
 from armnn_deploy.device import counting
 from armnn_deploy.device.counting import RunFailed, count_instructions
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.elf.file import Elf
+from armnn_deploy.target.board import load_board
 from support.debian import unpacked
 from support.tool import WANDBOARD
 

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from armnn_deploy.base.errors import InputError
-from armnn_deploy.model import rules, tflite
-from armnn_deploy.pipeline.check import read_for_check, shapes_by_model
-from armnn_deploy.pipeline.inspection import inspect_model
+from armnn_deploy.check.check_steps import read_for_check, shapes_by_model
+from armnn_deploy.model import tflite, tflite_rules
+from armnn_deploy.model.inspection import inspect_model
 from support.model_reports import model_report
 from support.models import Net, options, random_inputs, reference_outputs
 from support.networks import random_network, tangled_network
@@ -21,7 +21,7 @@ from support.tool import WANDBOARD, deploy, public_model
 
 
 def review(model):
-    return rules.review(tflite.parse(model, "model"))
+    return tflite_rules.review(tflite.parse(model, "model"))
 
 
 def open_network(stored=1, signature=(-1, -1, -1, 3)):
@@ -103,7 +103,7 @@ def test_a_dimension_below_one_makes_the_model_invalid(saved, size):
 def test_a_tensor_that_nothing_computes_makes_the_model_invalid():
     net = Net()
     model = net.finish(net.binary("ADD", net.input(4), net.tensor((4,), name="lost")))
-    assert rules.verdict_of(review(model)) == "invalid"
+    assert tflite_rules.verdict_of(review(model)) == "invalid"
     assert review(model)[0].tensor == "lost"
 
 
@@ -199,7 +199,7 @@ HEALTHY = random_network(1, depth=2)
 def test_a_damaged_byte_gives_findings_or_a_refusal_but_no_other_exception(position, value):
     with contextlib.suppress(InputError):
         graph = tflite.parse(HEALTHY[:position] + bytes([value]) + HEALTHY[position + 1 :], "")
-        assert all(finding.fix for finding in rules.review(graph))
+        assert all(finding.fix for finding in tflite_rules.review(graph))
         assert all(graph.describe(op) for op in graph.operators)
 
 

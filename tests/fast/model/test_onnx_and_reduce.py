@@ -8,7 +8,7 @@ from onnx import helper
 
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.model import tflite
-from armnn_deploy.pipeline.inspection import inspect_model
+from armnn_deploy.model.inspection import inspect_model
 from support.model_reports import model_report
 from support.models import Net
 from support.tool import WANDBOARD, deploy, public_model

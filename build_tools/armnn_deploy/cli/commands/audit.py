@@ -44,8 +44,8 @@ def command(file: Path, report_format: str, **expected: Any) -> None:
     Example:
       armnn-deploy audit my-app --target armv7-wandboard --require CpuAcc,CpuRef
     """
-    from armnn_deploy.pipeline.audit import audit_file
-    from armnn_deploy.report.audit import render_audit
+    from armnn_deploy.audit.audit_report import render_audit
+    from armnn_deploy.audit.audit_steps import audit_file
 
     result = audit_file(file, with_sizes=report_format == "html", **expected)
     click.echo(render_audit(result, report_format), nl=False)

@@ -6,9 +6,9 @@ import click
 from armnn_deploy.cli.device_options import host_options
 from armnn_deploy.cli.model_options import input_shape_option, model_argument
 from armnn_deploy.cli.options import comma_separated, target_option
-from armnn_deploy.config.backends import choose_backends
-from armnn_deploy.config.board import Board
 from armnn_deploy.device.ssh import Ssh
+from armnn_deploy.target.backends import choose_backends
+from armnn_deploy.target.board import Board
 
 
 def _thread_counts(ctx: click.Context, param: click.Parameter, text: str | None) -> list[int]:
@@ -59,8 +59,8 @@ def command(
       armnn-deploy bench model.tflite --target armv7-wandboard --format html > bench.html
     """
     from armnn_deploy.base.findings import has_errors
-    from armnn_deploy.pipeline.bench import BenchRequest, bench
-    from armnn_deploy.report import bench as report
+    from armnn_deploy.check import bench_report as report
+    from armnn_deploy.check.benchmark import BenchRequest, bench
 
     chosen = [backend.id for backend in choose_backends(backends)]
     result = bench(

@@ -14,7 +14,7 @@ from armnn_deploy.cli.build_options import (
     model_options,
 )
 from armnn_deploy.cli.options import target_option
-from armnn_deploy.config.board import Board
+from armnn_deploy.target.board import Board
 
 
 @click.command("build", cls=GroupedCommand)
@@ -57,10 +57,10 @@ def command(
       armnn-deploy build --target armv7-wandboard --static
       armnn-deploy build --target armv7-wandboard --model kws.tflite --embed-model
     """
+    from armnn_deploy.build.build_report import build_summary
+    from armnn_deploy.build.building import build
     from armnn_deploy.cli.requests import make_request
-    from armnn_deploy.config.project import find_project, load_project
-    from armnn_deploy.pipeline.build import build
-    from armnn_deploy.report.build import build_summary
+    from armnn_deploy.target.project import find_project, load_project
 
     project = load_project(project_path) if project_path else find_project()
     boards = [board] if board else project.boards() if project else []

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from armnn_deploy.cli.options import target_option
-from armnn_deploy.config.board import Board
+from armnn_deploy.target.board import Board
 
 _url_argument = click.argument("url", envvar="ARMNN_DEPLOY_REMOTE")
 
@@ -30,10 +30,10 @@ def show() -> None:
     Example:
       armnn-deploy cache show
     """
-    from armnn_deploy.packages.cache import LibraryCache
-    from armnn_deploy.packages.upkeep import sizes
-    from armnn_deploy.pipeline.cache import known_toolchains
-    from armnn_deploy.report.cache import cache_summary
+    from armnn_deploy.libraries.cache_report import cache_summary
+    from armnn_deploy.libraries.cache_steps import known_toolchains
+    from armnn_deploy.libraries.cleaning import sizes
+    from armnn_deploy.libraries.library_cache import LibraryCache
 
     cache = LibraryCache()
     click.echo(cache_summary(cache.home, sizes(cache), cache.built(), known_toolchains(cache)))
@@ -48,14 +48,14 @@ def clean(everything: bool) -> None:
     Example:
       armnn-deploy cache clean --all
     """
-    from armnn_deploy.packages import upkeep
-    from armnn_deploy.packages.cache import LibraryCache
-    from armnn_deploy.report.cache import megabytes
+    from armnn_deploy.libraries import cleaning
+    from armnn_deploy.libraries.cache_report import megabytes
+    from armnn_deploy.libraries.library_cache import LibraryCache
 
     cache = LibraryCache()
-    before = sum(upkeep.sizes(cache).values())
-    upkeep.clean(cache, everything=everything)
-    after = sum(upkeep.sizes(cache).values())
+    before = sum(cleaning.sizes(cache).values())
+    cleaning.clean(cache, everything=everything)
+    after = sum(cleaning.sizes(cache).values())
     click.echo(f"Freed {megabytes(max(0, before - after))}; {megabytes(after)} remain.")
 
 
@@ -69,8 +69,8 @@ def key(board: Board | None) -> None:
       armnn-deploy cache key --target armv7-wandboard
     """
     from armnn_deploy.cli.targets import board_meant
-    from armnn_deploy.packages.cache import LibraryCache
-    from armnn_deploy.pipeline.toolchain import toolchain_of
+    from armnn_deploy.libraries.environment import toolchain_of
+    from armnn_deploy.libraries.library_cache import LibraryCache
 
     click.echo(LibraryCache().key(toolchain_of(board_meant(board))))
 
@@ -85,10 +85,10 @@ def save(file: Path, board: Board | None) -> None:
     Example:
       armnn-deploy cache save libraries.tgz --target armv7-wandboard
     """
-    from armnn_deploy.packages import sharing
-    from armnn_deploy.packages.cache import LibraryCache
-    from armnn_deploy.pipeline.cache import libraries_to_share
-    from armnn_deploy.report.cache import megabytes
+    from armnn_deploy.libraries import sharing
+    from armnn_deploy.libraries.cache_report import megabytes
+    from armnn_deploy.libraries.cache_steps import libraries_to_share
+    from armnn_deploy.libraries.library_cache import LibraryCache
 
     cache = LibraryCache()
     sharing.save(cache, libraries_to_share(cache, board), file)
@@ -104,8 +104,8 @@ def restore(file: Path) -> None:
     Example:
       armnn-deploy cache restore libraries.tgz
     """
-    from armnn_deploy.packages.cache import LibraryCache
-    from armnn_deploy.pipeline import cache as steps
+    from armnn_deploy.libraries import cache_steps as steps
+    from armnn_deploy.libraries.library_cache import LibraryCache
 
     cache = LibraryCache()
     served = ", ".join(steps.restore(cache, file)) or "no shipped board, with today's compilers"
@@ -124,9 +124,9 @@ def push(url: str, board: Board | None) -> None:
     Example:
       armnn-deploy cache push https://conan.example.com --target armv7-wandboard
     """
-    from armnn_deploy.packages import sharing
-    from armnn_deploy.packages.cache import LibraryCache
-    from armnn_deploy.pipeline.cache import libraries_to_share
+    from armnn_deploy.libraries import sharing
+    from armnn_deploy.libraries.cache_steps import libraries_to_share
+    from armnn_deploy.libraries.library_cache import LibraryCache
 
     cache = LibraryCache()
     sets = libraries_to_share(cache, board)
@@ -145,9 +145,9 @@ def pull(url: str, board: Board | None) -> None:
       armnn-deploy cache pull https://conan.example.com --target armv7-wandboard
     """
     from armnn_deploy.cli.targets import boards_meant
-    from armnn_deploy.packages import sharing
-    from armnn_deploy.packages.cache import LibraryCache
-    from armnn_deploy.pipeline.toolchain import toolchain_of
+    from armnn_deploy.libraries import sharing
+    from armnn_deploy.libraries.environment import toolchain_of
+    from armnn_deploy.libraries.library_cache import LibraryCache
 
     for each in boards_meant(board):
         libraries = sharing.pull(LibraryCache(), toolchain_of(each), url)

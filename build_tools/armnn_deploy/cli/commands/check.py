@@ -7,9 +7,9 @@ import click
 from armnn_deploy.cli.device_options import host_options
 from armnn_deploy.cli.model_options import input_shape_option, model_argument
 from armnn_deploy.cli.options import comma_separated, target_option
-from armnn_deploy.config.backends import choose_backends
-from armnn_deploy.config.board import Board
 from armnn_deploy.device.ssh import Ssh
+from armnn_deploy.target.backends import choose_backends
+from armnn_deploy.target.board import Board
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -68,10 +68,10 @@ def command(
     """
     from armnn_deploy.base.files import write_atomically
     from armnn_deploy.base.progress import say
-    from armnn_deploy.pipeline.check import CheckRequest, check_on_board
-    from armnn_deploy.pipeline.versions import versions
-    from armnn_deploy.report import check as report
-    from armnn_deploy.report.bundle import save_reproducers, support_bundle
+    from armnn_deploy.check import check_report as report
+    from armnn_deploy.check.bundle import save_reproducers, support_bundle
+    from armnn_deploy.check.check_steps import CheckRequest, check_on_board
+    from armnn_deploy.check.tool_versions import versions
 
     for written in (bundle, save_model):
         if written and written.resolve() in {path.resolve() for path in (model, *input_files)}:

@@ -3,7 +3,7 @@ import sys
 import click
 
 from armnn_deploy.cli.options import target_option
-from armnn_deploy.config.board import Board, load_board
+from armnn_deploy.target.board import Board, load_board
 
 
 @click.command("doctor")
@@ -18,8 +18,8 @@ def command(board: Board | None, install_tools: bool) -> None:
     Example:
       armnn-deploy doctor --target armv7-wandboard
     """
-    from armnn_deploy.packages.system import install_missing, tools_for
-    from armnn_deploy.report.doctor import tool_table
+    from armnn_deploy.target.tools import install_missing, tools_for
+    from armnn_deploy.target.tools_report import tool_table
 
     tools = tools_for(board or load_board("armv7-wandboard"))
     if install_tools:

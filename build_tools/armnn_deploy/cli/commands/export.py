@@ -13,7 +13,7 @@ from armnn_deploy.cli.build_options import (
     stock_kernels_option,
 )
 from armnn_deploy.cli.options import target_option
-from armnn_deploy.config.board import Board
+from armnn_deploy.target.board import Board
 
 
 @click.command("export", cls=GroupedCommand)
@@ -37,9 +37,9 @@ def command(board: Board, out: Path, link: Given, models: Given, libraries: Give
       armnn-deploy export --target armv7-wandboard --out sdk --model kws.tflite
       cmake -S . -B build --toolchain sdk/toolchain.cmake
     """
+    from armnn_deploy.build.build_report import export_summary
     from armnn_deploy.cli.requests import make_request
-    from armnn_deploy.pipeline.export import export
-    from armnn_deploy.report.build import export_summary
+    from armnn_deploy.ship.sdk import export
 
     result = export(make_request(board, out, None, link, models, libraries))
     click.echo(export_summary(result))

@@ -17,7 +17,7 @@ def command(out: Path | None) -> None:
       armnn-deploy fetch --out sources
       armnn-deploy build --target armv7-wandboard --sources sources
     """
-    from armnn_deploy.packages.cache import LibraryCache
+    from armnn_deploy.libraries.library_cache import LibraryCache
 
     for archive in LibraryCache().fetch(out):
         click.echo(archive)

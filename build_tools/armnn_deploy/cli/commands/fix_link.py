@@ -27,8 +27,8 @@ def command(archives: tuple[Path, ...], out: Path, backends: tuple[str, ...]) ->
     Example:
       armnn-deploy fix-link build/*.a acl/libarm_compute-static.a --out registrars
     """
-    from armnn_deploy.pipeline.fix_link import fix_link
-    from armnn_deploy.report.document import printable
+    from armnn_deploy.audit.fix_link_steps import fix_link
+    from armnn_deploy.base.json_reports import printable
 
     mend = fix_link(archives, out, backends)
     for verb, registrars in (("Took", mend.registrars), ("Left out a second", mend.repeats)):

@@ -30,8 +30,8 @@ def command(folder: Path, target: str, git_url: str | None) -> None:
     Example:
       armnn-deploy init doorbell && cd doorbell && armnn-deploy build
     """
-    from armnn_deploy.config.board import load_board
-    from armnn_deploy.pipeline.init import WORKFLOW, init, own_git_url, pip_url
+    from armnn_deploy.ship.new_project import WORKFLOW, init, own_git_url, pip_url
+    from armnn_deploy.target.board import load_board
 
     load_board(target)
     url = pip_url(git_url) if git_url else own_git_url()

@@ -18,8 +18,8 @@ def command(model: Path, input_shapes: dict[str, tuple[int, ...]], style: str) -
     Example:
       armnn-deploy inspect model.tflite
     """
-    from armnn_deploy.pipeline.inspection import inspect_model
-    from armnn_deploy.report.inspection import inspection_json, inspection_text
+    from armnn_deploy.model.inspection import inspect_model
+    from armnn_deploy.model.inspection_report import inspection_json, inspection_text
 
     inspection = inspect_model(model, input_shapes)
     click.echo((inspection_json if style == "json" else inspection_text)(inspection), nl=False)

@@ -1,7 +1,7 @@
 import click
 
 from armnn_deploy.cli.options import target_option
-from armnn_deploy.config.board import Board
+from armnn_deploy.target.board import Board
 
 
 @click.command("lock")
@@ -18,8 +18,8 @@ def command(board: Board | None) -> None:
     """
     from armnn_deploy.base.errors import InputError
     from armnn_deploy.cli.targets import boards_meant
-    from armnn_deploy.config.project import FILE_NAME, find_project
-    from armnn_deploy.pipeline.toolchain import renew_lock
+    from armnn_deploy.libraries.environment import renew_lock
+    from armnn_deploy.target.project import FILE_NAME, find_project
 
     project = find_project()
     if not project:

@@ -35,8 +35,8 @@ def command(model: Path, failing_command: str, match: str, out: Path, timeout: i
     Example:
       armnn-deploy reduce model.onnx --command 'vendor-cc {}' --match Assertion --out small.onnx
     """
-    from armnn_deploy.pipeline.reduce import reduce_model
-    from armnn_deploy.report.document import printable
+    from armnn_deploy.base.json_reports import printable
+    from armnn_deploy.check.reducing import reduce_model
 
     result = reduce_model(model, failing_command, match, out, timeout)
     lines = [

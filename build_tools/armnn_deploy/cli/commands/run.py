@@ -6,8 +6,8 @@ import click
 
 from armnn_deploy.cli.device_options import host_options
 from armnn_deploy.cli.options import target_option
-from armnn_deploy.config.board import Board
 from armnn_deploy.device.ssh import SHELL_SIGNAL_OFFSET, Ssh
+from armnn_deploy.target.board import Board
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
@@ -51,7 +51,7 @@ def command(
     """
     from armnn_deploy.base.progress import say
     from armnn_deploy.cli.targets import board_meant
-    from armnn_deploy.pipeline.run import built_program, run_program
+    from armnn_deploy.device.running import built_program, run_program
 
     board = board_meant(board)
     program = program or built_program(board, out)

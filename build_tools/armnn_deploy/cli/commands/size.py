@@ -56,10 +56,10 @@ def command(
     Example:
       armnn-deploy size my-app --baseline last-release/my-app --max-growth 1%
     """
-    from armnn_deploy.audit.size import Growth
+    from armnn_deploy.audit.size_report import size_json, size_markdown, size_text
+    from armnn_deploy.audit.size_result import Growth
+    from armnn_deploy.audit.size_steps import size_of
     from armnn_deploy.elf.linked import Companions
-    from armnn_deploy.pipeline.size import size_of
-    from armnn_deploy.report.size import size_json, size_markdown, size_text
 
     growth = None
     if max_growth is not None:

@@ -1,7 +1,7 @@
 import click
 
 from armnn_deploy.cli.options import target_option
-from armnn_deploy.config.board import Board, load_board, shipped_boards
+from armnn_deploy.target.board import Board, load_board, shipped_boards
 
 
 @click.command("targets")
@@ -15,7 +15,7 @@ def command(board: Board | None, style: str) -> None:
       armnn-deploy targets
       armnn-deploy targets --target my-board.toml
     """
-    from armnn_deploy.report.boards import board_keys, board_table, boards_json
+    from armnn_deploy.target.board_report import board_keys, board_table, boards_json
 
     boards = [board] if board else list(map(load_board, shipped_boards()))
     if style == "json":

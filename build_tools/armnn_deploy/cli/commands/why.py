@@ -18,9 +18,9 @@ def command(file: Path, symbol: str, link_map: Path | None, debug_file: Path | N
     Example:
       armnn-deploy why out/armv7-wandboard/armnn-run arm_compute::NEGEMM::configure
     """
+    from armnn_deploy.audit.why_report import why_text
+    from armnn_deploy.audit.why_steps import why
     from armnn_deploy.elf.linked import Companions
-    from armnn_deploy.pipeline.why import why
-    from armnn_deploy.report.why import why_text
 
     if not symbol.strip():
         raise click.BadParameter("it is empty", param_hint="SYMBOL")

@@ -1,0 +1,96 @@
+"""Which rules apply to a file, and the few that need no module of their own."""
+
+import shlex
+from collections.abc import Iterable, Iterator
+
+from armnn_deploy.audit import backend_rules, cpu_rules, libc_rules, static_rules
+from armnn_deploy.audit.audit_result import AuditResult, some_of
+from armnn_deploy.audit.backend_evidence import gather_evidence
+from armnn_deploy.audit.subject import Expectations, ObjectFacts, Subject
+from armnn_deploy.base.findings import Finding, Severity
+from armnn_deploy.elf.file import Kind
+
+
+def apply_rules(subject: Subject, expected: Expectations) -> AuditResult:
+    evidence = gather_evidence(subject)
+    states = backend_rules.backend_states(evidence, expected.backends)
+    board = expected.board
+    rules: dict[str, Iterable[Finding]] = {
+        "registrar-missing": backend_rules.registrar_missing(
+            subject, evidence, states, expected.backends
+        ),
+        "registered-twice": backend_rules.registered_twice(subject, evidence),
+        "armnn-twice": backend_rules.armnn_twice(evidence),
+        "executable-stack": _executable_stack(subject),
+    }
+    if board or subject.kind is Kind.ARCHIVE:
+        rules["cpu-mismatch"] = (
+            cpu_rules.cpu_mismatch(subject, board) if board else cpu_rules.mixed_machines(subject)
+        )
+    if subject.linked and subject.kind is Kind.STATIC:
+        rules["static-pthread"] = static_rules.static_pthread(subject.linked)
+        rules["static-dlopen"] = static_rules.static_dlopen(subject.linked)
+    elif subject.linked and (board or subject.sysroot):
+        rules["libc-too-new"] = libc_rules.libc_too_new(subject, board)
+    if subject.linked and subject.sysroot:
+        rules["library-not-found"] = _library_not_found(subject)
+    if expected.static:
+        rules["not-static"] = _not_static(subject)
+    if expected.max_size is not None:
+        rules["size-budget"] = _size_budget(subject, expected.max_size)
+    findings = [finding for found in rules.values() for finding in found]
+    return AuditResult(
+        file=str(subject.path),
+        kind=subject.kind,
+        machine=subject.machine,
+        size=subject.size,
+        target=board.name if board else None,
+        backends=states,
+        findings=tuple(sorted(findings, key=lambda each: list(Severity).index(each.severity))),
+        rules=tuple(dict.fromkeys([*rules, *(finding.rule for finding in findings)])),
+    )
+
+
+def _executable_stack(subject: Subject) -> Iterator[Finding]:
+    facts = subject.objects or [ObjectFacts.of(file.path.name, file.elf) for file in subject.files]
+    if labels := [each.label for each in facts if each.wants_executable_stack]:
+        yield Finding(
+            "executable-stack",
+            Severity.WARNING,
+            f"An executable stack (GNU_STACK) is asked for by {some_of(labels)}. That eases "
+            "attacks, and hardened systems refuse it.",
+            "Link with -Wl,-z,noexecstack, and assemble with -Wa,--noexecstack.",
+        )
+
+
+def _library_not_found(subject: Subject) -> Iterator[Finding]:
+    if lost := subject.libraries.not_found:
+        yield Finding(
+            "library-not-found",
+            Severity.WARNING,
+            f"Needed, but neither in the sysroot nor on the run path: {some_of(lost)}.",
+            "Install them on the board, or ship them beside the program and link with "
+            "-Wl,-rpath,'$ORIGIN'.",
+        )
+
+
+def _not_static(subject: Subject) -> Iterator[Finding]:
+    if subject.linked and subject.kind is not Kind.STATIC:
+        needed = some_of(subject.linked.elf.dependencies.needed) or "a dynamic loader"
+        yield Finding(
+            "not-static",
+            Severity.ERROR,
+            f"It is meant to be static, but it is a {subject.kind} that needs {needed}.",
+            "Link with -static, and name .a files instead of .so files.",
+        )
+
+
+def _size_budget(subject: Subject, budget: int) -> Iterator[Finding]:
+    if subject.size > budget:
+        strip = "Strip it. " if subject.linked and subject.linked.elf.section(".symtab") else ""
+        yield Finding(
+            "size-budget",
+            Severity.ERROR,
+            f"It has {subject.size:,} bytes, and the budget is {budget:,}.",
+            f"{strip}See where the bytes go: armnn-deploy size {shlex.quote(str(subject.path))}",
+        )

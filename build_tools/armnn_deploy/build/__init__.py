@@ -1,0 +1,1 @@
+"""The build of an application: its models, plan, pruning, proof and output folder."""

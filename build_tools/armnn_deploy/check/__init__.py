@@ -1,0 +1,1 @@
+"""Running a model on the target: samples, comparison with LiteRT, tracing, reduce and bench."""

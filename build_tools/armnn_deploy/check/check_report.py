@@ -1,0 +1,99 @@
+"""The report of `check`. `saved` has the file of each of the result's reproducers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from armnn_deploy.base.json_reports import json_document, printable
+from armnn_deploy.base.templates import render
+from armnn_deploy.base.text import finding_lines
+from armnn_deploy.check.checked_model import CheckResult, Verdict
+from armnn_deploy.check.error_chart import error_chart
+
+_SCHEMA_VERSION = 1
+_MEANINGS = {
+    Verdict.OK: "agrees with the reference, all on the first backend",
+    Verdict.FALLBACK: "agrees with the reference, with some operators on a later backend",
+    Verdict.UNVERIFIED: "runs, but the reference refuses the model",
+    Verdict.UNSUPPORTED: "Arm NN cannot load or run it",
+    Verdict.INVALID: "the model itself is at fault",
+    Verdict.MISMATCH: "wrong results under every placement tried",
+    Verdict.CRASH: "crashes or hangs under every placement tried",
+}
+_COLOURS = {"good": "green", "warn": "yellow", "bad": "red"}
+
+
+def _tone(result: CheckResult) -> str:
+    return "bad" if not result.ok else "good" if result.verdict is Verdict.OK else "warn"
+
+
+def _facts(result: CheckResult, saved: Sequence[Path]) -> list[tuple[str, str]]:
+    facts = []
+    if result.device:
+        facts.append(
+            ("ran", f"{result.samples} sample{'s' * (result.samples > 1)}, {result.device}")
+        )
+    if counts := Counter(op.backend for op in result.operators if op.backend):
+        facts.append(("operators", ", ".join(f"{n} on {name}" for name, n in counts.items())))
+    facts += [("output", f"{name}: {error.in_words}") for name, error in result.output_errors]
+    if result.peak_memory:
+        peak, board = result.peak_memory / 2**20, result.board_memory >> 20
+        facts.append(("memory", f"{peak:.1f} MB at the peak, of the board's {board} MB"))
+    return facts + [("fault in", str(path)) for path in saved]
+
+
+def check_json(result: CheckResult, saved: Sequence[Path] = ()) -> str:
+    return json_document(
+        _SCHEMA_VERSION,
+        result.findings,
+        model=result.name,
+        verdict=result.verdict,
+        ok=result.ok,
+        device=result.device,
+        backends=result.backends,
+        samples=result.samples,
+        peak_memory_bytes=result.peak_memory,
+        board_memory_bytes=result.board_memory or None,
+        outputs=[{"name": name, "drift": asdict(error)} for name, error in result.output_errors],
+        operators=[asdict(op) for op in result.operators],
+        reproducers=[
+            {"operators": reproducer.operators, "file": str(path)}
+            for reproducer, path in zip(result.reproducers, saved, strict=False)
+        ],
+    )
+
+
+def check_text(result: CheckResult, saved: Sequence[Path] = ()) -> str:
+    lines = []
+    if any(op.backend for op in result.operators):
+        width = max(len("operator"), *(len(op.op) for op in result.operators))
+        row = f"{{:>5}}  {{:<{width}}}  {{:<7}}  {{:>10}}  {{:>10}}"
+        lines.append(row.format("", "operator", "backend", "own error", "drift"))
+        for op in result.operators:
+            errors = (str(error or "") for error in (op.own_error, op.drift))
+            line = printable(row.format(op.index, op.op, op.backend, *errors))
+            if op.own_error and op.own_error.of_allowance > 1:
+                line = click.style(f"{line}  <- wrong", fg="red")
+            elif op.backend != result.backends[0]:
+                line = click.style(f"{line}  <- fallback", fg="yellow")
+            lines.append(line.rstrip())
+    lines += finding_lines(result.findings)
+    verdict = click.style(result.verdict.value, fg=_COLOURS[_tone(result)], bold=True)
+    lines += ["", f"{printable(result.name)}: {verdict} ({_MEANINGS[result.verdict]})"]
+    lines += [printable(f"  {label:<11}{value}") for label, value in _facts(result, saved)]
+    return "\n".join(lines).lstrip("\n") + "\n"
+
+
+def check_html(result: CheckResult, saved: Sequence[Path] = ()) -> str:
+    page = render(
+        "report/check.html.j2",
+        result=result,
+        tone=_tone(result),
+        meaning=_MEANINGS[result.verdict],
+        facts=_facts(result, saved),
+        chart=error_chart(result.operators),
+    )
+    return printable(page)

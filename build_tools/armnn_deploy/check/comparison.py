@@ -1,0 +1,172 @@
+"""Running a model, or a part of one, in Arm NN, and deciding whether it did right."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from armnn_deploy.check import samples, tolerance
+from armnn_deploy.check.checked_model import Error
+from armnn_deploy.check.layers import fused_tensors
+from armnn_deploy.link.runner import Failure, FaultKind, Run, Runner
+from armnn_deploy.model import tflite
+from armnn_deploy.model.formats import corrupt
+from armnn_deploy.model.graph import Graph, Operator, Values
+from armnn_deploy.model.litert import Reference, RefusedError
+
+Placement = Mapping[Operator, str]
+
+# CpuRef under QEMU on a busy machine does no fewer.
+_SLOWEST_STEPS_A_SECOND = 200_000
+
+
+def by_position(graph: Graph, placement: Placement) -> dict[int, str]:
+    """The placement as the runner takes it, for the file of `graph`."""
+    return {n: placement[op] for n, op in enumerate(graph.operators) if op in placement}
+
+
+@dataclass(frozen=True)
+class Examination:
+    graph: Graph
+    run: Run
+    failure: Failure | None
+    outputs: Values = field(default_factory=dict)
+    suspects: tuple[tuple[Operator, ...], ...] = ()
+    """The operators, or fused groups of them, that were wrong on their own inputs."""
+    own_errors: Mapping[Operator, Error] = field(default_factory=dict)
+    drifts: Mapping[int, Error] = field(default_factory=dict)
+    """By tensor, against the reference's run of the whole model."""
+
+
+@dataclass
+class Examiner:
+    runner: Runner
+    reference: Reference
+    known: Values
+    """The inputs and, unless the reference refused the model, every tensor that it computed."""
+    timeout: float | None = None
+    log: list[str] = field(default_factory=list)
+    timed_out: bool = False
+
+    @property
+    def sample_count(self) -> int:
+        return len(next(iter(self.known.values()), [None]))
+
+    def part(self, graph: Graph, operators: tuple[Operator, ...]) -> Graph:
+        """A part whose inputs have the sizes that they really had, whatever the file says."""
+        part = graph.part(operators)
+        return part.with_input_shapes(
+            {n: self.known[n].shape[1:] for n in part.inputs if n in self.known}
+        )
+
+    def inputs_of(self, graph: Graph) -> Values:
+        if self.known.keys() >= {*graph.inputs}:
+            return {number: self.known[number] for number in graph.inputs}
+        return samples.joined([samples.drawn(graph)] * self.sample_count)
+
+    def run(self, graph: Graph, placement: Placement) -> Run:
+        steps = graph.total_work * self.sample_count
+        run = self.runner.run(
+            tflite.serialize(graph),
+            [values.tobytes() for values in self.inputs_of(graph).values()],
+            samples=self.sample_count,
+            placement=by_position(graph, placement),
+            timeout=self.timeout or 30 + steps / _SLOWEST_STEPS_A_SECOND,
+        )
+        if graph.original and run.failure and run.failure.message.endswith("truncated or corrupt"):
+            raise corrupt("the model", "it fails FlatBuffers' verification")
+        self.log.append(f"# {len(graph.operators)} operators\n{run.log}")
+        self.timed_out |= bool(run.failure and run.failure.kind is FaultKind.HANG)
+        return run
+
+    def examine(self, graph: Graph, placement: Placement) -> Examination:
+        """Run the model as it would ship; then again, tapped, to judge each operator."""
+        run = self.run(graph, placement)
+        if run.failure or not self.known.keys() >= {*graph.outputs}:
+            return Examination(graph, run, run.failure)
+        outputs = self._decoded(graph, run)
+        if isinstance(outputs, Failure):
+            return Examination(graph, run, outputs)
+        drifts = self._drifts(graph, outputs)
+        plain = Examination(graph, run, None, outputs, drifts=drifts)
+
+        hidden = fused_tensors(graph, run.layers)
+        tapped = graph.tapped(hidden)
+        same = tapped.outputs == graph.outputs
+        taps = outputs if same else self._decoded(tapped, self.run(tapped, placement))
+        if isinstance(taps, Failure):
+            unexplained = [t for t in graph.outputs if drifts[t].of_allowance > 1]
+            why = f"and with its inner tensors exposed Arm NN {taps.message}"
+            return self._with_wrong_output(plain, unexplained, why)
+
+        judged = self._judged(replace(plain, drifts=self._drifts(graph, taps) | drifts), taps)
+        if judged.failure:
+            return judged
+        # Exposing tensors keeps Arm NN from sharing their memory or skipping their layers. The
+        # verdict on the tapped model holds for the real one only if both give the same.
+        unexplained = [
+            tensor
+            for tensor in graph.outputs
+            if drifts[tensor].of_allowance > 1
+            if tolerance.difference(
+                graph.tensors[tensor], outputs[tensor], taps[tensor]
+            ).of_allowance
+            > 1
+        ]
+        return self._with_wrong_output(judged, unexplained, "though each operator is right alone")
+
+    def _decoded(self, graph: Graph, run: Run) -> Values | Failure:
+        if run.failure:
+            return run.failure
+        values = {}
+        for number, content in zip(graph.outputs, run.outputs, strict=True):
+            expected = self.known[number]
+            if len(content) != expected.nbytes:
+                sizes = (size // self.sample_count for size in (len(content), expected.nbytes))
+                message = "gives {} bytes for '{}', not {}"
+                name = graph.tensors[number].name
+                return Failure(FaultKind.WRONG_RESULT, message.format(next(sizes), name, *sizes))
+            values[number] = np.frombuffer(content, expected.dtype).reshape(expected.shape)
+        return tolerance.without_padding(graph, values)
+
+    def _drifts(self, graph: Graph, values: Values) -> dict[int, Error]:
+        return {
+            number: tolerance.difference(graph.tensors[number], actual, self.known[number])
+            for number, actual in values.items()
+        }
+
+    def _judged(self, examination: Examination, taps: Values) -> Examination:
+        graph = examination.graph
+        seen = self.inputs_of(graph) | taps
+        unseen = graph.producers.keys() - seen.keys()
+        own_errors, suspects = {}, []
+        for op in graph.operators:
+            if not (outputs := tuple(tensor for tensor in op.outputs if tensor in taps)):
+                continue
+            unit = self.part(graph, (op, *graph.ancestors(op.inputs, unseen)))
+            # If Arm NN's inputs to it are so wrong that LiteRT refuses them, drift is the measure.
+            own_errors[op] = max((examination.drifts[t] for t in outputs), key=_severity)
+            with suppress(RefusedError):
+                unit = replace(unit, outputs=outputs)
+                own_errors[op] = tolerance.judge(unit, seen, self.reference)
+            if own_errors[op].of_allowance > 1:
+                suspects.append(unit.working_operators)
+        failure = None
+        if suspects:
+            error = own_errors[suspects[0][-1]]
+            message = f"gives wrong results: off by {error}, more than rounding explains"
+            failure = Failure(FaultKind.WRONG_RESULT, message)
+        return replace(examination, failure=failure, suspects=(*suspects,), own_errors=own_errors)
+
+    @staticmethod
+    def _with_wrong_output(examination: Examination, wrong: list[int], why: str) -> Examination:
+        if not wrong:
+            return examination
+        name, error = examination.graph.tensors[wrong[0]].name, examination.drifts[wrong[0]]
+        message = f"gives wrong results: '{name}' is off by {error}, {why}"
+        return replace(examination, failure=Failure(FaultKind.WRONG_RESULT, message))
+
+
+def _severity(error: Error) -> float:
+    return error.of_allowance

@@ -1,0 +1,124 @@
+"""The findings of a check, in words."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from armnn_deploy.base.findings import Finding, Severity
+from armnn_deploy.check.checked_model import OperatorResult
+from armnn_deploy.check.comparison import Examination
+from armnn_deploy.check.tracing import Fault
+from armnn_deploy.link.runner import FaultKind
+from armnn_deploy.model.graph import Graph, some
+from armnn_deploy.model.litert import is_hybrid
+
+FALLBACK = "fallback"
+_FAIR_BIAS = 0.25  # steps: half way between rounding to nearest and truncating
+
+
+def fault(graph: Graph, found: Fault, backends: Sequence[str]) -> Finding:
+    operators, failure = found.operators, found.failure
+    subject = "This operator is enough" if len(operators) == 1 else "These together are enough"
+    lines = [f"Arm NN {failure.message}", f"{subject} to show it:"]
+    if len(operators) == len(graph.working_operators) > 1:
+        lines[1] = "No smaller part of the model shows it:"
+    lines += [f"  {found.evidence.graph.describe(op)}" for op in operators[:12]]
+    if found.cure:
+        moves = some([f"{op} to {backend}" for op, backend in found.cure.items()])
+        lines.append(f"Moving {moves} mends it.")
+        fix = "`build --model` applies the move. In your own application, call "
+        fix += "armnn_deploy::ApplyPlacement."
+    else:
+        lines.append(f"No placement on {' or '.join(backends)} mends it.")
+        fix = "Express this step with other operators, types or shapes, and export again. "
+        fix += "--bundle FILE.zip packs what a bug report needs."
+        if "CpuRef" not in backends:
+            fix = f"Try --backends {','.join(backends)},CpuRef. {fix}"
+        if failure.kind is FaultKind.HANG:
+            fix = f"If it is only slow, raise --timeout. {fix}"
+    return Finding(
+        rule=failure.kind.value,
+        severity=Severity.WARNING if found.cure else Severity.ERROR,
+        message="\n".join(lines),
+        fix=fix,
+        operator=next((op.index for op in (*found.cure, *operators)), None),
+    )
+
+
+def no_reference(reason: str) -> Finding:
+    return Finding(
+        "no-reference",
+        Severity.ERROR,
+        f"LiteRT gives no result, so nothing shows that Arm NN's is right: {reason}",
+        "Export the model again with a current converter.",
+    )
+
+
+def fallbacks(graph: Graph, slow: Sequence[OperatorResult], first: str) -> Iterator[Finding]:
+    work = {op.index: graph.work(op) for op in graph.operators}
+    alike = defaultdict(list)
+    for op in slow:
+        alike[op.op, op.backend, op.reason].append(op.index)
+    for (name, backend, reason), indexes in alike.items():
+        share = sum(work[index] for index in indexes) / max(graph.total_work, 1)
+        yield Finding(
+            FALLBACK,
+            Severity.WARNING,
+            f"{name} (operator {some(indexes)}) runs on {backend}: {reason}\n"
+            f"That is about {share:.1%} of the arithmetic, and may take 100 times as long there.",
+            f"If it costs too much, use a type, shape or operator that {first} takes.",
+            indexes[0],
+        )
+
+
+def memory(peak: int | None, on_board: int) -> Iterator[Finding]:
+    if peak and peak > on_board / 2:
+        yield Finding(
+            "memory",
+            Severity.ERROR if peak > on_board else Severity.WARNING,
+            f"The model needs {peak / 2**20:.1f} MB at its peak; the board has {on_board >> 20} MB "
+            "for everything.",
+            "Quantise the model, or give it a smaller input.",
+        )
+
+
+def rounding(final: Examination) -> Iterator[Finding]:
+    graph = final.graph
+    if final.failure or not final.outputs:
+        return
+    if hybrids := [op.index for op in graph.operators if is_hybrid(graph, op)]:
+        yield Finding(
+            "hybrid-weights",
+            Severity.NOTE,
+            f"Operator {some(hybrids)}: Arm NN unpacks the quantised weights and computes in "
+            "float, and so did the reference. LiteRT on its own also rounds the activations, so "
+            "its results differ a little.",
+            "For speed and memory, quantise the whole model to int8.",
+            hybrids[0],
+        )
+    worst = max(final.outputs, key=lambda tensor: final.drifts[tensor].of_allowance)
+    if final.drifts[worst].of_allowance > 1:
+        yield _drift(final, worst)
+
+
+def _drift(final: Examination, output: int) -> Finding:
+    name, errors = final.graph.tensors[output].name, final.own_errors
+    first = next((op for op, error in errors.items() if error.amount), None)
+    message = (
+        f"Output '{name}' is {final.drifts[output].in_words}. Every operator is within "
+        "rounding on the inputs that it got, and the network amplifies those differences."
+    )
+    if first:
+        message += f" They begin at {first}."
+    leaning = [
+        f"{op} by {error.bias:+.1f}" for op, error in errors.items() if abs(error.bias) > _FAIR_BIAS
+    ]
+    if leaning:
+        message += f" Some rounding leans one way, in steps: {some(leaning, 4)}."
+    return Finding(
+        "rounding-drift",
+        Severity.WARNING if leaning else Severity.NOTE,
+        message,
+        "Nothing, unless decisions hang on such differences. Try your own data with --input.",
+        first.index if first else None,
+        name,
+    )

@@ -1,0 +1,159 @@
+"""How far one operator may be from the reference through rounding alone.
+
+The allowances follow from the number formats and from the reference's own behaviour, never from a
+model. `docs/check.md` gives the reasons.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from armnn_deploy.check.checked_model import Error
+from armnn_deploy.model.graph import Array, Graph, Tensor, Values
+from armnn_deploy.model.litert import Reference, RefusedError, in_floats
+
+DETECTION = "TFLite_Detection_PostProcess"
+
+# These only move or pick values, so they have nothing to round.
+_EXACT = re.compile(
+    "BATCH_TO_SPACE_ND|CONCATENATION|DEPTH_TO_SPACE|EXPAND_DIMS|GATHER(_ND)?|MAXIMUM|MINIMUM|"
+    "(MIRROR_)?PAD(V2)?|(UN)?PACK|RESHAPE|RESIZE_NEAREST_NEIGHBOR|REVERSE_V2|(STRIDED_)?SLICE|"
+    "SPACE_TO_BATCH_ND|SPACE_TO_DEPTH|SPLIT(_V)?|SQUEEZE|TILE|TRANSPOSE"
+)
+_NUDGES = 4
+_NUDGE = 128
+"""In units of the format's precision: what a sum of 128**2 terms gathers by chance."""
+
+
+def _typical(values: Array) -> float:
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    return float(np.median(sizes)) if sizes.size else 0.0
+
+
+def _allowance(tensor: Tensor, expected: Array) -> Array:
+    """One step, or half of the significant bits."""
+    if expected.dtype.kind != "f":
+        return np.full(expected.shape, float(tensor.quantized))
+    precision = np.finfo(expected.dtype)
+    scale = np.abs(np.nan_to_num(expected.astype(np.float64))) + _typical(expected)
+    # NEON on 32-bit Arm flushes subnormal numbers to zero.
+    return np.asarray(np.sqrt(float(precision.eps)) * scale + float(precision.smallest_normal))
+
+
+def _distance(actual: Array, expected: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        distance = np.abs(actual.astype(np.float64) - expected)
+    # Where the reference gives no number, the input lay outside the operator's domain.
+    return np.where(np.isfinite(expected), np.nan_to_num(distance, nan=np.inf, posinf=np.inf), 0)
+
+
+def _share(distance: Array, allowance: Array) -> Array:
+    """Above 1 is too far. With no allowance, a distance of one step counts as 2."""
+    return np.where(allowance > 0, distance / np.maximum(allowance, 1e-300), np.ceil(distance) * 2)
+
+
+def _error(actual: Array, expected: Array, shares: Array) -> Error:
+    in_steps = expected.dtype.kind != "f"
+    distance = _distance(actual, expected)
+    if not in_steps:
+        distance = distance / (np.abs(np.nan_to_num(expected)) + (_typical(expected) or 1.0))
+    # JSON has no infinity.
+    amount, share = (min(float(each.max(initial=0)), 1e30) for each in (distance, shares))
+    bias = float(np.mean(actual.astype(np.float64) - expected)) if in_steps and actual.size else 0.0
+    return Error(
+        amount, in_steps, share, bias, int(np.count_nonzero(distance)) / max(distance.size, 1)
+    )
+
+
+def difference(tensor: Tensor, actual: Array, expected: Array) -> Error:
+    shares = _share(_distance(actual, expected), _allowance(tensor, expected))
+    return _error(actual, expected, shares)
+
+
+def without_padding(graph: Graph, values: Values) -> Values:
+    """Zero the rows past the count of detections, which LiteRT leaves undefined."""
+    cleaned = dict(values)
+    for op in graph.operators:
+        if op.name == DETECTION and op.outputs[-1] in values:
+            for tensor in values.keys() & op.outputs[:-1]:
+                cleaned[tensor] = values[tensor].copy()
+                for sample, count in zip(cleaned[tensor], values[op.outputs[-1]], strict=True):
+                    sample[:, int(np.nan_to_num(count.item())) :] = 0
+    return cleaned
+
+
+def judge(unit: Graph, seen: Values, reference: Reference) -> Error:
+    """The error of `unit`, an operator or a fused few, given the tensors `seen` in Arm NN."""
+    expected = without_padding(unit, reference.run(unit, seen))
+    formats = {(t.scales, t.zero_points) for n, t in unit.used.items() if t.dtype != "int32"}
+    only_moves = len(formats) == 1 and all(
+        _EXACT.fullmatch(op.name) and op.options.get("fused_activation_function") != "TANH"
+        for op in unit.operators
+    )
+    errors = []
+    for number in unit.outputs:
+        actual, wanted = seen[number], expected[number]
+        if actual.shape != wanted.shape:
+            raise RefusedError("the shape of the output depends on the values")
+        allowance = _allowance(unit.tensors[number], wanted) * (not only_moves)
+        shares = _share(_distance(actual, wanted), allowance)
+        if shares.max(initial=0) > 1 and not only_moves:
+            with suppress(RefusedError):
+                for centre, radius in _second_opinions(unit, number, seen, wanted, reference):
+                    shares = np.minimum(shares, _share(_distance(actual, centre), radius))
+        errors.append(_error(actual, wanted, shares))
+    return max(errors, key=lambda error: error.of_allowance)
+
+
+def _second_opinions(
+    unit: Graph, output: int, seen: Values, expected: Array, reference: Reference
+) -> Iterator[tuple[Array, Array]]:
+    """Other results that are just as right as the reference's, each with its allowance."""
+    tensor = unit.tensors[output]
+    if tensor.quantized:
+        exact = _unrounded(unit, output, seen, reference)
+        allowance = np.ones(exact.shape)
+        if any("SEQUENCE" in op.name for op in unit.operators):
+            # A recurrence feeds its rounding back, in the reference just as much.
+            allowance += _distance(expected, exact).max()
+        yield exact, allowance
+    elif expected.dtype.kind == "f":
+        allowance = _allowance(tensor, expected)
+        yield expected, allowance + _sensitivity(unit, output, seen, expected, reference)
+        if any(op.name == "LOCAL_RESPONSE_NORMALIZATION" for op in unit.operators):
+            # LiteRT's reference kernel, unlike its usual one, leaves a channel out of the window.
+            yield reference.run(unit, seen, optimized=True)[output], allowance
+
+
+def _unrounded(unit: Graph, output: int, seen: Values, reference: Reference) -> Array:
+    """The result in real arithmetic, counted in steps of the output."""
+    quantized = {number: tensor for number, tensor in unit.used.items() if tensor.quantized}
+    twin = unit.with_tensors({number: in_floats(tensor) for number, tensor in quantized.items()})
+    inputs = {n: quantized[n].real(seen[n]) if n in quantized else seen[n] for n in unit.inputs}
+    real = reference.run(replace(twin, outputs=(output,)), inputs)[output]
+    tensor = quantized[output]
+    limits = np.iinfo(tensor.dtype)
+    steps = real.astype(np.float64) / tensor.scales[0] + (*tensor.zero_points, 0)[0]
+    return np.clip(steps, limits.min, limits.max)
+
+
+def _sensitivity(
+    unit: Graph, output: int, seen: Values, expected: Array, reference: Reference
+) -> Array:
+    """How far the reference itself moves when its inputs change in their last bits."""
+    random = np.random.default_rng(0)
+
+    def nudged(values: Array) -> Array:
+        if values.dtype.kind != "f":
+            return values
+        nudges = random.choice((-_NUDGE, _NUDGE), values.shape) * np.finfo(values.dtype).eps
+        return np.asarray(values * (1 + nudges), values.dtype)
+
+    moved = np.zeros(expected.shape)
+    for _ in range(_NUDGES):
+        result = reference.run(unit, {number: nudged(seen[number]) for number in unit.inputs})
+        moved = np.maximum(moved, np.nan_to_num(_distance(result[output], expected), posinf=0))
+    return moved

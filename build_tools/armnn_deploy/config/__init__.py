@@ -1,1 +1,0 @@
-"""Board and project files, as typed records."""

@@ -1,0 +1,100 @@
+"""Conan, run as a subprocess in a home of our own."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from armnn_deploy.base import process
+from armnn_deploy.base.files import write_atomically
+from armnn_deploy.base.logged import run_logged
+from armnn_deploy.libraries.recipes import Recipe
+
+REMOTE = "team"
+"""The name of the one remote, while `cache push` or `cache pull` runs."""
+
+Node = dict[str, Any]
+"""A package, as Conan's JSON graph describes it."""
+
+
+@dataclass(frozen=True)
+class Conan:
+    """Conan's cache is not safe for two processes: hold the lock of the cache around every use."""
+
+    home: Path
+
+    def set_up(self, profile: str = "") -> None:
+        files = {
+            "global.conf": "core:non_interactive=True\n"
+            'core.sources:download_cache={{ os.path.join(conan_home_folder, "downloads") }}\n',
+            "remotes.json": '{"remotes": []}',
+            # Any GCC release, also one that is newer than Conan.
+            "settings_user.yml": "compiler: {gcc: {version: [ANY]}}\n",
+            "profiles/board": profile,
+            "profiles/machine": "[settings]\nos=Linux\n",
+        }
+        for name, content in files.items():
+            write_atomically(self.home / name, content)
+
+    def offer_source(self, sha256: str, archive: Path) -> None:
+        """Let a recipe's `get()` find its archive without downloading it."""
+        link = self.home / "downloads" / "s" / sha256
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(archive)
+
+    def export(self, recipe: Recipe) -> None:
+        self.run("export", recipe.folder, "--version", recipe.version)
+
+    def missing_in_order(self, conanfile: Path) -> list[str]:
+        """The references of the packages that have yet to be built, dependencies first."""
+        options = ("--order-by=configuration", "--build=missing", "--no-remote", *self._PROFILES)
+        levels = self._query("graph", "build-order", conanfile, *options)["order"]
+        return [item["ref"] for level in levels for item in level if item["binary"] == "Build"]
+
+    def build(self, reference: str, label: str, log: Path) -> None:
+        install = ["install", f"--requires={reference}", "--build=missing", "--no-remote"]
+        command = self._command([*install, *self._INSTALL])
+        run_logged(label, command, log, cwd=self.home, env=self._environment)
+
+    def installed(self, conanfile: Path, *, remote: bool = False) -> list[Node]:
+        """The packages that `conanfile` needs, each before those that it needs itself."""
+        origin = f"--remote={REMOTE}" if remote else "--no-remote"
+        nodes = self._query("install", conanfile, origin, *self._INSTALL)["graph"]["nodes"]
+        return [nodes[number] for number in nodes["0"]["dependencies"]]
+
+    def package_list(self, wanted: Collection[tuple[str, str]]) -> str:
+        """Conan's list of the binaries with these recipe revisions and package ids, as JSON."""
+        chosen: dict[str, Any] = {}
+        here = self._query("list", "*#*:*#latest")["Local Cache"]
+        for reference, recipe in here.items():
+            for revision, entry in recipe["revisions"].items():
+                packages = {k: v for k, v in entry["packages"].items() if (revision, k) in wanted}
+                if packages:
+                    revisions = chosen.setdefault(reference, {"revisions": {}})["revisions"]
+                    revisions[revision] = {**entry, "packages": packages}
+        return json.dumps({"Local Cache": chosen})
+
+    def clean(self) -> None:
+        """Drop unpacked sources and build folders, also those of interrupted builds."""
+        self.run("cache", "clean", "*", "--source", "--build", "--temp")
+
+    def run(self, *arguments: str | Path) -> str:
+        outcome = process.run(self._command(arguments), cwd=self.home, env=self._environment)
+        return outcome.require().stdout
+
+    _PROFILES = ("--profile:host=board", "--profile:build=machine")
+    _INSTALL = (*_PROFILES, "--output-folder=generated")
+
+    def _query(self, *arguments: str | Path) -> Any:
+        return json.loads(self.run(*arguments, "--format=json"))
+
+    def _command(self, arguments: Sequence[str | Path]) -> process.Command:
+        return [*process.python_tool("conans.conan"), *arguments]
+
+    @property
+    def _environment(self) -> dict[str, str]:
+        # A user's own flags would change the libraries without changing their package id.
+        unset = dict.fromkeys(("CFLAGS", "CPPFLAGS", "CXXFLAGS", "LDFLAGS", "SCONSFLAGS"), "")
+        return {**unset, "CONAN_HOME": str(self.home), "NINJA_STATUS": "[%f/%t] "}

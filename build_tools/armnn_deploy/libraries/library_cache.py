@@ -1,0 +1,167 @@
+"""The cache of built libraries: finding those of a toolchain, or building them."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from armnn_deploy.base.apt import debian_mirrors
+from armnn_deploy.base.errors import InputError
+from armnn_deploy.base.files import locked, sha256_of_tree, write_atomically
+from armnn_deploy.base.locations import DATA, cache_home
+from armnn_deploy.base.logged import parallel_jobs
+from armnn_deploy.base.progress import say
+from armnn_deploy.libraries.conan import Conan, Node
+from armnn_deploy.libraries.downloads import fetch_sources
+from armnn_deploy.libraries.libraries import Libraries, Package
+from armnn_deploy.libraries.own_recipe import untried_recipe
+from armnn_deploy.libraries.profile import binary_identity, render_profile
+from armnn_deploy.libraries.recipes import PINNED_RECIPES, Recipe, load_recipes
+from armnn_deploy.target.target import Toolchain
+
+_BYTES_FOR_A_BUILD = 1 << 30
+
+
+@dataclass(frozen=True)
+class LibraryCache:
+    home: Path = field(default_factory=cache_home)
+    conanfile: Path = DATA / "conanfile.py"
+    recipe_folder: Path = PINNED_RECIPES
+
+    @property
+    def conan(self) -> Conan:
+        return Conan(self.home / "conan")
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        return load_recipes(self.recipe_folder)
+
+    @property
+    def sources(self) -> Path:
+        return self.home / "sources"
+
+    def key(self, toolchain: Toolchain) -> str:
+        """Equal for two toolchains, on any machine, exactly when they share libraries."""
+        recipes = sha256_of_tree(self.recipe_folder, self.conanfile)
+        own = [[source.recipe, source.version] for source in toolchain.own_sources]
+        identity = json.dumps([recipes, binary_identity(toolchain), *own])
+        return hashlib.sha256(identity.encode()).hexdigest()[:16]
+
+    def find(self, toolchain: Toolchain) -> Libraries | None:
+        """What Conan answered last time, which spares starting it."""
+        return self._read(self._note(toolchain))
+
+    def built(self) -> list[Libraries]:
+        """Every set of libraries that is known to be here."""
+        return [found for note in sorted(self._notes.glob("*.json")) if (found := self._read(note))]
+
+    def provide(self, toolchain: Toolchain, source_folders: Sequence[Path] = ()) -> Libraries:
+        for own in toolchain.own_sources:
+            say(
+                f"warning: {own.recipe} comes from {own.folder}. This pair of Arm NN and ACL is "
+                "untried: check every model."
+            )
+        if libraries := self.find(toolchain):
+            return libraries
+        with self.lock():
+            return self.find(toolchain) or self._build(toolchain, source_folders)
+
+    def adopt(self, toolchain: Toolchain) -> Libraries | None:
+        """Like `find`, but asks Conan too, which may have been given the packages since."""
+        if libraries := self.find(toolchain):
+            return libraries
+        with self.lock(), self.exported(toolchain):
+            if self.conan.missing_in_order(self.conanfile):
+                return None
+            return self.remember(toolchain, self.conan.installed(self.conanfile))
+
+    def fetch(self, into: Path | None = None) -> list[Path]:
+        """Get every source archive into the cache, and from there into another folder."""
+        sources = [recipe.source for recipe in self.recipes]
+        with self.lock():
+            fetch_sources(sources, self.sources, folders=(), mirrors=debian_mirrors())
+            fetch_sources(sources, into or self.sources, folders=[self.sources], mirrors=())
+        return [(into or self.sources) / source.filename for source in sources]
+
+    def lock(self) -> AbstractContextManager[None]:
+        return locked(self.home / "lock", f"the cache in {self.home}")
+
+    @contextmanager
+    def exported(self, toolchain: Toolchain) -> Iterator[dict[str, Recipe]]:
+        """Give Conan the profile and the recipes of a toolchain. The caller holds the lock."""
+        self.conan.set_up(render_profile(toolchain, parallel_jobs()))
+        recipes = {recipe.name: recipe for recipe in self.recipes}
+        with tempfile.TemporaryDirectory(prefix="armnn-deploy-") as scratch:
+            for own in toolchain.own_sources:
+                recipes[own.recipe] = untried_recipe(recipes[own.recipe], own, Path(scratch))
+            for recipe in recipes.values():
+                self.conan.export(recipe)
+            yield recipes
+
+    def remember(self, toolchain: Toolchain, nodes: Sequence[Node]) -> Libraries:
+        libraries = Libraries(key=self.key(toolchain), packages=tuple(map(_package, nodes)))
+        write_atomically(self._note(toolchain), libraries.model_dump_json(indent=1))
+        return libraries
+
+    @property
+    def _notes(self) -> Path:
+        return self.home / "libraries"
+
+    def _note(self, toolchain: Toolchain) -> Path:
+        return self._notes / f"{self.key(toolchain)}.json"
+
+    def _read(self, note: Path) -> Libraries | None:
+        try:
+            libraries = Libraries.model_validate_json(note.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
+        here = all(package.folder.is_relative_to(self.home) for package in libraries.packages)
+        return libraries if here and all(map(Path.is_file, libraries.archives)) else None
+
+    def _build(self, toolchain: Toolchain, source_folders: Sequence[Path]) -> Libraries:
+        conan = self.conan
+        with self.exported(toolchain) as recipes:
+            references = conan.missing_in_order(self.conanfile)
+            missing = {ref: recipes[ref.partition("/")[0]] for ref in references}
+            if missing:
+                conan.clean()
+                self._require_space()
+                pinned = [recipe.source for recipe in missing.values() if not recipe.own_archive]
+                mirrors = debian_mirrors()
+                fetch_sources(pinned, self.sources, folders=source_folders, mirrors=mirrors)
+            for number, (reference, recipe) in enumerate(missing.items(), start=1):
+                archive = recipe.own_archive or self.sources / recipe.source.filename
+                conan.offer_source(recipe.source.sha256, archive)
+                label = f"Building {recipe.name} {recipe.version} ({number} of {len(missing)})"
+                conan.build(reference, label, self.home / "logs" / f"{recipe.name}.log")
+                conan.clean()
+        return self.remember(toolchain, conan.installed(self.conanfile))
+
+    def _require_space(self) -> None:
+        free = shutil.disk_usage(self.home).free
+        if free < _BYTES_FOR_A_BUILD:
+            raise InputError(
+                f"the disk is too full: building the libraries takes {_BYTES_FOR_A_BUILD >> 20} MB "
+                f"in {self.home}, and {free >> 20} MB are free",
+                "Free some space, or point ARMNN_DEPLOY_HOME at another disk.",
+            )
+
+
+def _package(node: Node) -> Package:
+    folder, info = Path(node["package_folder"]), node["cpp_info"]["root"]
+    return Package(
+        name=node["name"],
+        version=node["version"],
+        license=node["license"],
+        revision=node["rrev"],
+        package_id=node["package_id"],
+        folder=folder,
+        include_dirs=tuple(Path(path).relative_to(folder) for path in info["includedirs"]),
+        archives=tuple(Path("lib", f"lib{name}.a") for name in info["libs"] or ()),
+    )

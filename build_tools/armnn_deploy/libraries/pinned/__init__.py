@@ -1,0 +1,1 @@
+"""All that is known about the pinned Arm NN and ACL. `docs/upgrading.md` says how to move on."""

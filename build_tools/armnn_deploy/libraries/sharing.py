@@ -1,0 +1,92 @@
+"""Taking built libraries to another machine: in a file, or through a Conan remote."""
+
+import gzip
+import re
+import tarfile
+import tempfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from armnn_deploy.base.errors import DeployError, InputError
+from armnn_deploy.base.files import copy_atomically, is_inside
+from armnn_deploy.libraries.conan import REMOTE
+from armnn_deploy.libraries.libraries import Libraries
+from armnn_deploy.libraries.library_cache import LibraryCache
+from armnn_deploy.target.target import Toolchain
+
+_MISSING = re.compile(r"Missing prebuilt package for '([^'#]+)")
+
+
+def save(cache: LibraryCache, sets: Sequence[Libraries], file: Path) -> None:
+    with cache.lock(), _package_list(cache, sets) as listed:
+        archive = listed.with_suffix(".tgz")  # Conan insists on the suffix
+        cache.conan.run("cache", "save", f"--list={listed}", f"--file={archive}")
+        copy_atomically(archive, file)
+
+
+def restore(cache: LibraryCache, file: Path) -> None:
+    _require_saved_cache(file)
+    with cache.lock():
+        cache.conan.set_up()
+        cache.conan.run("cache", "restore", file.absolute())
+
+
+def push(cache: LibraryCache, sets: Sequence[Libraries], url: str) -> None:
+    with cache.lock(), _package_list(cache, sets) as listed, _remote(cache, url):
+        cache.conan.run("upload", f"--list={listed}", f"--remote={REMOTE}", "--confirm")
+
+
+def pull(cache: LibraryCache, toolchain: Toolchain, url: str) -> Libraries:
+    """Only binaries of our own recipe revisions are asked for, so no recipe is downloaded."""
+    with cache.lock(), cache.exported(toolchain), _remote(cache, url):
+        return cache.remember(toolchain, cache.conan.installed(cache.conanfile, remote=True))
+
+
+@contextmanager
+def _package_list(cache: LibraryCache, sets: Sequence[Libraries]) -> Iterator[Path]:
+    wanted = {(it.revision, it.package_id) for libraries in sets for it in libraries.packages}
+    with tempfile.TemporaryDirectory(prefix="armnn-deploy-") as scratch:
+        listed = Path(scratch, "packages.json")
+        listed.write_text(cache.conan.package_list(wanted))
+        yield listed
+
+
+@contextmanager
+def _remote(cache: LibraryCache, url: str) -> Iterator[None]:
+    if not re.match(r"https?://[^/\s]", url):
+        raise InputError(f"{url} is not the URL of a Conan remote", "It starts with https://.")
+    try:
+        cache.conan.run("remote", "add", "--force", REMOTE, url)
+        yield
+    except DeployError as error:
+        raise _explained(error) from error
+
+
+def _explained(error: DeployError) -> DeployError:
+    if missing := _MISSING.search(error.message):
+        return DeployError(
+            f"the remote has no {missing[1]} for this board, compiler and version of armnn-deploy",
+            "Build it once and push it. Two machines share libraries if `cache key` agrees.",
+        )
+    reason = error.message.rpartition("ERROR: ")[2].strip()
+    if re.search("interactive mode disabled|authenticat|password|permission", reason, re.I):
+        return InputError(
+            f"the remote refuses us: {reason}", "Set CONAN_LOGIN_USERNAME and CONAN_PASSWORD."
+        )
+    return InputError(f"cannot use the remote: {reason}", "Check its URL and the network.")
+
+
+def _require_saved_cache(file: Path) -> None:
+    """Conan unpacks straight into its cache, where half an archive would pass for a package."""
+    hint = "`armnn-deploy cache save FILE` writes one."
+    try:
+        with gzip.open(file) as stream, tarfile.open(fileobj=stream, mode="r:") as tar:
+            members = tar.getmembers()
+            stream.read()  # gzip checks its checksum at the end
+    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{file} is damaged, or is not a saved cache: {error}", hint) from error
+    stays_inside = all(is_inside(it.name) and is_inside(it.linkname) for it in members)
+    if not stays_inside or "pkglist.json" not in (member.name for member in members):
+        raise InputError(f"{file} is not a saved cache", hint)

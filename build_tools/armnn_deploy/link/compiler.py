@@ -1,0 +1,88 @@
+"""How each kind of source is compiled: applications, generated files and the tuned kernels."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from armnn_deploy.base.locations import DATA
+from armnn_deploy.link.plan import Compilation, object_for
+from armnn_deploy.target.application import Application
+from armnn_deploy.target.target import Toolchain
+
+HELPER_HEADERS = DATA / "runtime" / "include"
+_KERNELS = DATA / "kernels"
+
+# The build id covers the debug information, which therefore must not record a launcher's flags.
+_COMMON = (
+    "-g1",
+    "-gno-record-gcc-switches",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-Wno-psabi",
+)
+# What is linked beside Arm NN is compiled as Arm NN was.
+_AS_LIBRARY = ("-fPIC", "-DNDEBUG", "-Wall", "-Wextra")
+_C_STANDARD = re.compile(r"-std=(c|gnu)\d")
+_CXX_STANDARD = re.compile(r"-std=(c|gnu)\+\+")
+
+
+def flags_for_launcher(launcher: Iterable[str]) -> tuple[str, ...]:
+    """distcc sends preprocessed text. With its macros expanded, GCC writes other line tables."""
+    return ("-fdirectives-only",) if any(Path(word).name == "distcc" for word in launcher) else ()
+
+
+@dataclass(frozen=True)
+class Compiler:
+    toolchain: Toolchain
+    include_dirs: tuple[Path, ...]
+    """Those of Arm NN and its dependencies."""
+    aliases: dict[Path, str]
+    """What to call each of this machine's folders in messages and debug information."""
+    watched: tuple[Path, ...] = ()
+    """Those of `include_dirs` that can change: the headers of a user's own Arm NN."""
+
+    def application(self, application: Application) -> list[Compilation]:
+        return [
+            self.part_of(
+                application, source, object_for(source, application.root, application.name)
+            )
+            for source in application.sources
+        ]
+
+    def part_of(self, application: Application, source: Path, target: str) -> Compilation:
+        flags = (f"-ffile-prefix-map={application.root}={application.name}", *application.flags)
+        return self._unit(source, target, flags, (*application.include_dirs, HELPER_HEADERS))
+
+    def generated(self, name: str, include_dirs: Iterable[Path] = ()) -> Compilation:
+        flags = ("-Os", *_AS_LIBRARY)
+        return self._unit(Path(name), f"obj/{name}.o", flags, (*include_dirs, HELPER_HEADERS))
+
+    def kernels(self) -> list[Compilation]:
+        flags = ("-O2", *_AS_LIBRARY)
+        return [
+            self._unit(source, object_for(source, _KERNELS, "kernels"), flags, (_KERNELS,))
+            for source in sorted(_KERNELS.rglob("*.cpp"))
+        ]
+
+    def _unit(
+        self, source: Path, target: str, flags: Iterable[str], include_dirs: Iterable[Path]
+    ) -> Compilation:
+        # Of two prefixes that match a path, GCC takes the later one.
+        aliases = sorted({DATA: "armnn-deploy", **self.aliases}.items())
+        if source.suffix == ".c":
+            flags = ("-xc", *(flag for flag in flags if not _CXX_STANDARD.match(flag)))
+        else:
+            flags = ("-std=c++17", *(flag for flag in flags if not _C_STANDARD.match(flag)))
+        return Compilation(
+            str(source),
+            target,
+            flags=(
+                *self.toolchain.flags,
+                *_COMMON,
+                *flags,
+                *(f"-ffile-prefix-map={folder}={alias}" for folder, alias in aliases),
+                *(f"-isystem{folder}" for folder in self.include_dirs),
+            ),
+            include_dirs=tuple(map(str, (*include_dirs, *self.watched))),
+        )

@@ -1,0 +1,110 @@
+"""The linker's arguments for each kind of binary, and the reason for each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from armnn_deploy.link.choices import SHARED_LIBRARIES, LinkChoices, LinkMode
+from armnn_deploy.link.plan import Argument, Binary
+from armnn_deploy.link.pthread import PTHREAD_CURE
+from armnn_deploy.target.target import Toolchain
+
+STUBS = "lib/libarmnn_registrars.a"
+KERNELS = "lib/libarmnn_kernels.a"
+
+_CONFIGURE_LOGGING = "_ZN5armnn16ConfigureLoggingEbbNS_11LogSeverityE"
+_CREATE_RUNTIME = "_ZN5armnn8IRuntime9CreateRawERKNS0_15CreationOptionsE"
+
+
+def _whole(*archives: str) -> tuple[str, ...]:
+    return ("-Wl,--whole-archive", *archives, "-Wl,--no-whole-archive")
+
+
+@dataclass(frozen=True)
+class Linker:
+    toolchain: Toolchain
+    choices: LinkChoices
+    archives: dict[str, str]
+    """Each library's archive by the library's name, in link order."""
+    registrars: str | None = STUBS
+    """The archive that is linked whole."""
+
+    def program(self, name: str, own: Sequence[Argument]) -> Binary:
+        if self.choices.shared:
+            rest = [
+                Argument((*SHARED_LIBRARIES, "-Wl,-rpath,$ORIGIN"), "Arm NN, beside the program")
+            ]
+        else:
+            rest = [*self.armnn(self.archives), *self._static_runtime()]
+        return Binary(name, (*self._common(), *own, *rest))
+
+    def shared_libraries(self) -> list[Binary]:
+        runtime, parser = SHARED_LIBRARIES
+        archives = dict(self.archives)
+        parser_archive = archives.pop("armnnTfLiteParser")
+        contents = {
+            runtime: [
+                Argument((f"-Wl,-u,{_CREATE_RUNTIME}",), "nothing else here asks for the runtime"),
+                Argument(_whole(archives.pop("armnnUtils")), "part of the public interface"),
+                *self.armnn(archives),
+            ],
+            parser: [
+                Argument(_whole(parser_archive), "the parser"),
+                Argument((runtime, archives["fmt"], archives["flatbuffers"]), "what it calls"),
+            ],
+        }
+        hidden = "-Wl,--exclude-libs,libarm_compute-static.a:libflatbuffers.a"
+        return [
+            Binary(
+                name,
+                (
+                    *self._common(),
+                    Argument(("-shared", f"-Wl,-soname,{name}", "-Wl,-rpath,$ORIGIN"), "a library"),
+                    Argument(("-Wl,--no-undefined",), "fail here and not on the board"),
+                    Argument((hidden,), "what is not exported can be dropped"),
+                    *arguments,
+                ),
+            )
+            for name, arguments in contents.items()
+        ]
+
+    def armnn(self, archives: dict[str, str]) -> list[Argument]:
+        on_demand = list(archives.values())
+        arguments = []
+        if self.choices.uses_stubs:
+            logging = (f"-Wl,-u,{_CONFIGURE_LOGGING}",)
+            if self.registrars:
+                reason = "nothing refers to a registrar, so it must be forced in"
+                arguments.append(Argument(_whole(self.registrars), reason))
+            arguments.append(Argument(logging, "its object silences the log at start"))
+        # A shared Arm NN has all its objects, so there the plain link is the whole one.
+        elif self.choices.mode is LinkMode.WHOLE_ARCHIVE or self.choices.shared:
+            whole = [archives[name] for name in ("armnnTfLiteParser", "armnn") if name in archives]
+            arguments.append(Argument(_whole(*whole), "upstream's way to keep the registrars"))
+            on_demand = [archive for archive in on_demand if archive not in whole]
+        if self.choices.uses_tuned_kernels(self.toolchain.board):
+            hook = ("-Wl,-u,armnn_neon_overrides",)
+            arguments.append(Argument(hook, "CpuAcc refers to the tuned kernels only weakly"))
+        group = ("-Wl,--start-group", *on_demand, "-Wl,--end-group")
+        return [*arguments, Argument(group, "linked on demand; they refer to each other")]
+
+    def _common(self) -> list[Argument]:
+        shrinking = Argument(
+            ("-Wl,--gc-sections,--icf=all,-O2",), "drop what is unused or repeated"
+        )
+        as_upstream = self.choices.mode is LinkMode.WHOLE_ARCHIVE
+        return [
+            Argument((*self.toolchain.flags, "-pthread"), "the board"),
+            Argument(("-Blinker/", "-fuse-ld=lld"), "GNU ld cannot fold identical functions"),
+            *([] if as_upstream else [shrinking]),
+            Argument(("-Wl,--emit-relocs,--build-id=sha1",), "for `why` and for debuggers"),
+        ]
+
+    def _static_runtime(self) -> list[Argument]:
+        arguments = [Argument(("-static",), "one file to deploy")]
+        if self.toolchain.glibc < (2, 34):
+            arguments.append(Argument(("-ldl",), "a user's own Arm NN may load backends"))
+            # The links that exist for comparison stay as upstream makes them.
+            if self.choices.uses_stubs:
+                reason = "before glibc 2.34, threads are linked weakly"
+                arguments.append(Argument(PTHREAD_CURE, reason))
+        return arguments

@@ -1,1 +1,0 @@
-"""Source archives, Conan, the cache and its lock."""

@@ -1,0 +1,1 @@
+"""What leaves the tool: new projects, SDKs, release tarballs, notices and SBOMs."""

@@ -1,0 +1,68 @@
+"""`init`: the files of a new project."""
+
+import importlib.metadata
+import json
+import os
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from armnn_deploy.base import process
+from armnn_deploy.base.errors import InputError
+from armnn_deploy.base.files import write_atomically
+from armnn_deploy.base.locations import DATA
+from armnn_deploy.base.templates import render
+from armnn_deploy.target.project import FILE_NAME, usable_name
+
+WORKFLOW = ".github/workflows/armnn-deploy.yml"
+
+_TEMPLATES = {FILE_NAME: "project.toml", "src/main.cpp": "main.cpp", WORKFLOW: "workflow.yml"}
+_GIT_URL = re.compile(r"(https?|ssh|git|file)://[\w.:@%/+~-]+", re.ASCII)
+
+
+def init(folder: Path, target: str, git_url: str | None) -> list[Path]:
+    """`target` is a board as --target names it. Nothing is written if anything is in the way."""
+    if taken := [str(folder / name) for name in _TEMPLATES if os.path.lexists(folder / name)]:
+        raise InputError(
+            f"init would overwrite {', '.join(taken)}",
+            "Run it in an empty folder, and copy from there what you need.",
+        )
+    is_file = target.lower().endswith(".toml")
+    values = {
+        "name": usable_name(folder.resolve().name),
+        "board": os.path.relpath(target, folder) if is_file else target.lower(),
+        "git_url": git_url,
+        "quoted": lambda text: json.dumps(text, ensure_ascii=False),
+    }
+    files = {name: render(f"init/{source}.j2", **values) for name, source in _TEMPLATES.items()}
+    if not (folder / ".gitignore").exists():
+        files[".gitignore"] = "/out/\n"
+    for name, text in files.items():
+        write_atomically(folder / name, text)
+    return [folder / name for name in files]
+
+
+def pip_url(url: str) -> str | None:
+    """A git URL as pip wants it after `git+`, without a password or token; None if it is none."""
+    url = url.strip().removeprefix("git+")
+    if short := re.fullmatch(r"([\w.-]+@[\w.-]+):(.+)", url):
+        url = f"ssh://{short[1]}/{short[2]}"
+    if not _GIT_URL.fullmatch(url):
+        return None
+    parts = urlsplit(url)
+    if parts.scheme.startswith("http"):
+        return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    return url
+
+
+def own_git_url() -> str | None:
+    """Where this copy of the tool came from, if another machine can get it there too."""
+    record = importlib.metadata.distribution("armnn-deploy").read_text("direct_url.json")
+    origin = json.loads(record or "{}")
+    if "vcs_info" in origin:
+        url = f"{origin['url']}@{origin['vcs_info']['commit_id']}"
+    elif (DATA / ".git").exists():
+        url = process.run(["git", "-C", DATA, "remote", "get-url", "origin"]).stdout
+    else:
+        return None
+    return None if url.startswith("file:") else pip_url(url)

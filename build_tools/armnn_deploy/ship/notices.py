@@ -1,0 +1,27 @@
+"""The licence notices that must travel with a program."""
+
+from pathlib import Path
+
+from armnn_deploy.base.locations import DATA
+from armnn_deploy.base.templates import render
+from armnn_deploy.libraries.libraries import Libraries
+from armnn_deploy.target.target import Toolchain
+
+_LGPL = Path("/usr/share/common-licenses/LGPL-2.1")
+
+
+def render_notices(libraries: Libraries, toolchain: Toolchain, *, static: bool) -> str:
+    texts = {"armnn-deploy": DATA / "LICENSE"}
+    for package in libraries.packages:
+        folder = package.folder / "licenses"
+        for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+            texts[f"{package.name} {package.version}: {path.relative_to(folder)}"] = path
+    if static and _LGPL.exists():
+        texts["GNU C Library"] = _LGPL
+    return render(
+        "notices.txt.j2",
+        packages=libraries.packages,
+        toolchain=toolchain,
+        static=static,
+        texts={title: path.read_text(encoding="utf-8").strip() for title, path in texts.items()},
+    )

@@ -1,0 +1,1 @@
+"""Boards, toolchains and the project file."""

@@ -1,0 +1,122 @@
+"""Board files: what the CPU can do, and which compiler builds for it."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import BeforeValidator, PositiveInt, StringConstraints, model_validator
+
+from armnn_deploy.base.errors import InputError, suggest
+from armnn_deploy.base.locations import DATA
+from armnn_deploy.target.settings_file import Settings, read_toml, validate
+from armnn_deploy.target.yocto import FROM_ENVIRONMENT, sourced_sdk
+
+_AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+_Word = Annotated[str, _AnyCase, StringConstraints(pattern=r"^[a-z0-9][a-z0-9.+_,=-]*$")]
+_Version = Annotated[str, StringConstraints(pattern=r"^\d+(\.\d+)+$")]
+_Fpu = Literal["neon", "neon-fp16", "neon-vfpv4"]
+"""Each has all the instructions of those before it."""
+
+
+class Board(Settings):
+    format: Literal[1] = 1
+    name: str
+    description: str = ""
+    extends: str | None = None
+    arch: Annotated[Literal["armv7", "aarch64"], _AnyCase]
+    cpu: _Word
+    fpu: Annotated[_Fpu | None, _AnyCase] = None
+    float_abi: Annotated[Literal["hard", "softfp"] | None, _AnyCase] = None
+    cores: PositiveInt
+    memory_mb: PositiveInt
+    qemu_cpu: _Word
+    compiler: str
+    sysroot: Path | None = None
+    flags: tuple[str, ...] = ()
+    tune: _Word | None = None
+    """The CPU to schedule code for, if not `cpu`."""
+    build_fpu: Annotated[_Fpu | None, _AnyCase] = None
+    """The FPU to build for, if less than `fpu`."""
+    armnn_source: Path | None = None
+    acl_source: Path | None = None
+    glibc: _Version | None = None
+    glibcxx: _Version | None = None
+
+    @model_validator(mode="after")
+    def _fpu_fits_arch(self) -> Self:
+        if self.arch == "armv7" and not (self.fpu and self.float_abi):
+            raise ValueError("an armv7 board needs fpu and float_abi")
+        if self.arch == "aarch64" and (self.fpu or self.float_abi or self.build_fpu):
+            raise ValueError("fpu and float_abi do not apply to aarch64")
+        fpus = get_args(_Fpu)
+        if self.build_fpu and fpus.index(self.build_fpu) > fpus.index(self.fpu):
+            raise ValueError(f"build_fpu {self.build_fpu} has instructions that {self.fpu} lacks")
+        return self
+
+    @property
+    def qemu_program(self) -> str:
+        return {"armv7": "qemu-arm", "aarch64": "qemu-aarch64"}[self.arch]
+
+
+def shipped_boards() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((DATA / "toolchains").glob("*.toml"))}
+
+
+def load_board(target: str) -> Board:
+    """`target` is the name of a shipped board, or the path of a board file."""
+    path = _board_file(target, Path())
+    board = _read(path, ())
+    return _with_sdk(board, path) if board.compiler in FROM_ENVIRONMENT else board
+
+
+def _read(path: Path, extended_by: tuple[Path, ...]) -> Board:
+    if path.resolve() in extended_by:
+        raise InputError(f"{path} extends itself", "Name another board in `extends`.")
+    own = read_toml(path)
+    inherited = {}
+    if "extends" in own:
+        parent = _board_file(str(own["extends"]).strip(), path.parent)
+        inherited = _inheritance(_read(parent, (*extended_by, path.resolve())), own)
+    board = validate(Board, {**inherited, "name": path.stem, **own}, path)
+    # Paths are relative to the file, so that it works from any folder.
+    folder = path.absolute().parent
+    paths: dict[str, Path | str] = {
+        key: folder / value.expanduser() for key, value in board if isinstance(value, Path)
+    }
+    if "/" in board.compiler:
+        paths["compiler"] = str(folder / Path(board.compiler).expanduser())
+    return board.model_copy(update=paths)
+
+
+def _inheritance(parent: Board, own: dict[str, Any]) -> dict[str, Any]:
+    """Whoever names a CPU or an FPU gets code for it, whatever the parent settled for."""
+    settled_for = {"cpu": "tune", "fpu": "build_fpu"}
+    dropped = {settled_for[key] for key in own.keys() & settled_for}
+    return parent.model_dump(exclude={"description", *dropped})
+
+
+def _with_sdk(board: Board, path: Path) -> Board:
+    sdk = sourced_sdk(path)
+    if board.float_abi and sdk.float_abi not in (None, board.float_abi):
+        raise InputError(
+            f"$CXX has -mfloat-abi={sdk.float_abi}, but float_abi in {path} is {board.float_abi}",
+            "Source the SDK of this board, or change float_abi.",
+        )
+    return board.model_copy(
+        update={
+            "compiler": sdk.compiler,
+            "sysroot": board.sysroot or sdk.sysroot,
+            "flags": (*sdk.flags, *board.flags),
+        }
+    )
+
+
+def _board_file(target: str, folder: Path) -> Path:
+    if target.lower().endswith(".toml"):
+        return folder / Path(target).expanduser()
+    shipped = shipped_boards()
+    if target.lower() not in shipped:
+        raise InputError(
+            f"unknown board {target}",
+            f"{suggest(target, shipped)} A board of your own is the path of a .toml file.",
+        )
+    return shipped[target.lower()]

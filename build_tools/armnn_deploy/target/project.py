@@ -1,0 +1,216 @@
+"""The project file, `armnn-deploy.toml`: a user's own application."""
+
+import glob
+import os
+import re
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
+
+from armnn_deploy.base.errors import InputError
+from armnn_deploy.base.units import parse_size
+from armnn_deploy.target.application import SOURCE_SUFFIXES, Application
+from armnn_deploy.target.backends import BUILT_IN, Backend
+from armnn_deploy.target.board import Board, load_board
+from armnn_deploy.target.settings_file import Settings, read_toml, validate
+
+FILE_NAME = "armnn-deploy.toml"
+
+# The other files of an output folder, and the folders of a link and of a package.
+_TAKEN_NAMES = re.compile(
+    r"armnn|armnn-run|arm-compute-library|flatbuffers|tflite-schema|generated|lib|linker|lock|models|obj"
+    r"|toolchain|trials|trimmed|weakened|SHA256SUMS|.*\.(debug|html|json|log|map|so|txt)"
+)
+
+
+def _matching(pattern: str, what: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(f"{text!r} is not {what}")
+        return text
+
+    return AfterValidator(check)
+
+
+def _free_name(name: str) -> str:
+    if _TAKEN_NAMES.fullmatch(name):
+        raise ValueError(f"a build has a file of its own named {name}, so choose another name")
+    return name
+
+
+def usable_name(wish: str) -> str:
+    """The nearest name that a project can have."""
+    name = "-".join(re.findall(r"\w+", wish, re.ASCII))[:60]
+    return f"{name}-app" if _TAKEN_NAMES.fullmatch(name) else name or "app"
+
+
+def _usable_flags(flags: tuple[str, ...]) -> tuple[str, ...]:
+    """The compiler would take either of these mistakes quietly."""
+    for flag, following in zip(flags, (*flags[1:], ""), strict=False):
+        if re.match(r"-[^\"'\s]+\s+-", flag):
+            raise ValueError(f"{flag!r} is several flags: give each its own quotes")
+        # It runs in another folder.
+        found = re.fullmatch("(-I|-L|-isystem|-iquote)(.*)", flag)
+        if found and not (found[2] or following).startswith(("/", "=")):
+            key = "libraries" if found[1] == "-L" else "include_dirs"
+            raise ValueError(f"{flag} takes no relative path here: put that path in {key}")
+    return flags
+
+
+def _from_text(read: Callable[[str], object]) -> BeforeValidator:
+    return BeforeValidator(lambda value: read(value) if isinstance(value, str) else value)
+
+
+_Path = Annotated[str, AfterValidator(lambda text: text.replace("\\", "/")), Field(min_length=1)]
+_Paths = Annotated[tuple[_Path, ...], _from_text(lambda text: [text])]
+_Names = Annotated[tuple[str, ...], _from_text(lambda text: re.findall(r"[^,\s]+", text))]
+_Words = Annotated[tuple[str, ...], _from_text(shlex.split)]
+_Flags = Annotated[_Words, AfterValidator(_usable_flags)]
+_Name = Annotated[str, _matching(r"\w[\w.+-]{0,63}", "a name of A-Z, a-z, 0-9 and . + - _")]
+
+
+class OwnBackend(Settings):
+    header: Annotated[_Path, _matching(r'[^"<>\n]+', "the path of a header")]
+    class_name: Annotated[str, _matching(r"(::)?[A-Za-z_]\w*(::\w+)*", "a C++ class's name")] = (
+        Field(alias="class")
+    )
+
+
+class ProjectFile(Settings):
+    """`docs/project.md` explains each key."""
+
+    format: Literal[1] = 1
+    name: Annotated[_Name, AfterValidator(_free_name)]
+    sources: _Paths
+    include_dirs: _Paths = ()
+    flags: _Flags = ()
+    libraries: _Paths = ()
+    link_flags: _Flags = ()
+    boards: Annotated[_Paths, _from_text(lambda text: text.split(","))] = ()
+    backends: _Names = ()
+    own_backends: dict[_Name, OwnBackend] = Field(default_factory=dict)
+    models: _Paths = ()
+    input_shapes: dict[str, tuple[PositiveInt, ...]] = Field(default_factory=dict)
+    embed_models: bool = False
+    prune: bool = True
+    keep_operators: _Names = ()
+    max_size: Annotated[int, Field(gt=0, strict=True), _from_text(parse_size)] | None = None
+    armnn_roots: _Paths = ()
+    launcher: _Words = ()
+
+
+@dataclass(frozen=True)
+class Project:
+    """Finds what the file names. Its paths start at its own folder."""
+
+    file: Path
+    settings: ProjectFile
+
+    @property
+    def name(self) -> str:
+        return self.settings.name
+
+    @property
+    def root(self) -> Path:
+        return self.file.parent
+
+    def out_folder(self, board: Board) -> Path:
+        return Path(os.path.relpath(self.root / "out" / board.name))
+
+    def boards(self) -> list[Board]:
+        return [
+            load_board(str(self.root / name) if name.lower().endswith(".toml") else name)
+            for name in dict.fromkeys(self.settings.boards)
+        ]
+
+    def application(self, board: Board) -> Application:
+        settings = self.settings
+        sources = self._files("sources", settings.sources, SOURCE_SUFFIXES)
+        if not sources:
+            raise InputError(f"{self.file}: sources is empty", 'Write sources = ["src/*.cpp"].')
+        for source in sources:
+            if source.suffix not in SOURCE_SUFFIXES:
+                raise InputError(
+                    f"{self.file}: sources: {source} is not a C or C++ source",
+                    f"Sources end in {' '.join(SOURCE_SUFFIXES)}. Headers need not be listed.",
+                )
+        libraries = (self._library(entry, board) for entry in settings.libraries)
+        return Application(
+            self.name,
+            self.root,
+            sources,
+            tuple(self._folder("include_dirs", entry, board) for entry in settings.include_dirs),
+            ("-O2", *settings.flags),
+            link_arguments=(*libraries, *settings.link_flags),
+        )
+
+    def models(self) -> tuple[Path, ...]:
+        return self._files("models", self.settings.models, (".tflite",))
+
+    def armnn_roots(self, board: Board) -> tuple[Path, ...]:
+        return tuple(self._folder("armnn_roots", each, board) for each in self.settings.armnn_roots)
+
+    def own_backends(self) -> tuple[Backend, ...]:
+        backends = []
+        for name, own in self.settings.own_backends.items():
+            if name.casefold() in (each.id.casefold() for each in BUILT_IN):
+                raise InputError(f"{self.file}: own_backends: {name} is one of Arm NN's own ids")
+            # Any other header is left to the compiler to find in include_dirs.
+            beside = self.root / own.header
+            header = str(beside) if beside.is_file() else own.header
+            backends.append(Backend(name, header, own.class_name))
+        return tuple(backends)
+
+    def _files(
+        self, key: str, patterns: tuple[str, ...], suffixes: tuple[str, ...]
+    ) -> tuple[Path, ...]:
+        files = []
+        for pattern in patterns:
+            path = self._path(pattern)
+            if path.is_file():
+                files.append(path)
+                continue
+            wanted = f"{glob.escape(str(path))}/**" if path.is_dir() else pattern
+            names = glob.glob(wanted, root_dir=self.root, recursive=True)  # noqa: PTH207
+            found = [each for each in map(self._path, names) if each.suffix in suffixes]
+            if not found:
+                raise self._missing(key, f"no {' or '.join(suffixes)} file matches {pattern}")
+            files += sorted(found)
+        return tuple(dict.fromkeys(files))
+
+    def _folder(self, key: str, entry: str, board: Board) -> Path:
+        path = self._path(entry.replace("{board}", board.name))
+        if not path.is_dir():
+            raise self._missing(key, f"there is no folder {path}")
+        return path
+
+    def _library(self, entry: str, board: Board) -> str:
+        if not re.search(r"/|\.(a|o|so[.\d]*)$", entry):
+            return f"-l{entry.removeprefix('-l')}"
+        path = self._path(entry.replace("{board}", board.name))
+        if not path.is_file():
+            raise self._missing("libraries", f"there is no file {path}")
+        return str(path)
+
+    def _path(self, entry: str) -> Path:
+        return Path(os.path.normpath(self.root / os.path.expanduser(entry)))  # noqa: PTH111
+
+    def _missing(self, key: str, what: str) -> InputError:
+        return InputError(f"{self.file}: {key}: {what}", f"Relative paths start at {self.root}.")
+
+
+def load_project(path: Path) -> Project:
+    """`path` is a project file, or its folder."""
+    file = path / FILE_NAME if path.is_dir() else path
+    settings = validate(ProjectFile, read_toml(file), file)
+    return Project(file.parent.resolve() / file.name, settings)
+
+
+def find_project() -> Project | None:
+    """The project that the current folder is in."""
+    folders = (Path.cwd(), *Path.cwd().parents)
+    return next((load_project(it) for it in folders if (it / FILE_NAME).is_file()), None)

@@ -1,0 +1,85 @@
+"""The compiler that a board names, as it really is on this machine."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from armnn_deploy.base import process
+from armnn_deploy.base.errors import InputError
+from armnn_deploy.target.board import Board
+from armnn_deploy.target.own_sources import OwnSource, own_sources
+
+_TRIPLE_START = {"armv7": "arm", "aarch64": "aarch64"}
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    board: Board
+    compiler: Path
+    banner: str
+    """The first line of `--version`, which has the distributor's revision too."""
+    major_version: int
+    glibc: tuple[int, int]
+    own_sources: tuple[OwnSource, ...] = ()
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """What every compilation and link for this board is given."""
+        return _board_flags(self.board)
+
+    def binutil(self, name: str) -> Path:
+        """The `ar` or `objcopy` that belongs to this compiler."""
+        found = self._ask(f"-print-prog-name={name}")
+        return Path(shutil.which(found) or found)
+
+    def library(self, name: str) -> Path:
+        return Path(self._ask(f"-print-file-name={name}")).resolve()
+
+    @property
+    def runtime_root(self) -> Path:
+        """The folder whose `lib` holds the dynamic loader, for an emulator."""
+        return self.board.sysroot or self.library("libc.so.6").parents[1]
+
+    def _ask(self, question: str) -> str:
+        return process.run([self.compiler, *self.flags, question]).require().stdout.strip()
+
+
+def _board_flags(board: Board) -> tuple[str, ...]:
+    # -march and -mtune, not -mcpu: ACL adds a -march of its own, which would conflict.
+    if board.arch == "armv7":
+        fpu = board.build_fpu or board.fpu
+        cpu = ["-march=armv7-a", "-mthumb", f"-mfpu={fpu}", f"-mfloat-abi={board.float_abi}"]
+    else:
+        cpu = ["-march=armv8-a"]
+    sysroot = [f"--sysroot={board.sysroot}"] if board.sysroot else []
+    return (*cpu, f"-mtune={board.tune or board.cpu}", *sysroot, *board.flags)
+
+
+def probe_toolchain(board: Board) -> Toolchain:
+    # Debian's cross compilers would quietly take their own headers instead.
+    if board.sysroot and not board.sysroot.is_dir():
+        raise InputError(f"the sysroot {board.sysroot} is not a folder", "Check the board file.")
+    compiler = Path(shutil.which(board.compiler) or board.compiler)
+    triple = process.run([compiler, "-dumpmachine"]).require().stdout.strip()
+    if not triple.startswith(_TRIPLE_START[board.arch]):
+        raise InputError(
+            f"{compiler} builds for {triple}, but {board.name} is {board.arch}",
+            "Name a cross compiler for this board in its file.",
+        )
+    probe = ["-x", "c++", "-E", "-dM", "-include", "features.h", "/dev/null"]
+    answer = process.run([compiler, *_board_flags(board), *probe])
+    macros = dict(re.findall(r"^#define (\w+) (\d+)$", answer.stdout, re.MULTILINE))
+    if not answer.ok or "__GLIBC__" not in macros:
+        raise InputError(
+            f"{compiler} cannot compile for {board.name} against glibc\n{answer.stderr}".strip(),
+            "Check cpu, fpu, float_abi, flags and sysroot in the board file.",
+        )
+    return Toolchain(
+        board,
+        compiler,
+        banner=process.run([compiler, "--version"]).require().stdout.partition("\n")[0],
+        major_version=int(macros["__GNUC__"]),
+        glibc=(int(macros["__GLIBC__"]), int(macros["__GLIBC_MINOR__"])),
+        own_sources=own_sources(board),
+    )

@@ -1,0 +1,262 @@
+"""Telling rounding from faults, tracing them and mending them, on a device with planted faults."""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from armnn_deploy.check.bundle import support_bundle
+from armnn_deploy.check.check_report import check_html, check_json, check_text
+from armnn_deploy.check.check_steps import (
+    forbidding_fallback,
+    fresh_check,
+    read_for_check,
+    remembered_check,
+)
+from armnn_deploy.check.shrink import shrink
+from armnn_deploy.model import tflite
+from armnn_deploy.target.board import load_board
+from support.faulty_device import CRASH, HANG, FaultyDevice, Misbehaviour
+from support.model_reports import valid
+from support.models import Net, reference_outputs
+from support.tool import WANDBOARD
+
+BOARD = load_board(WANDBOARD)
+
+
+def chain(dtype="int8", length=6):
+    """Operator n is a convolution whose output is named `op<n>`."""
+    net = Net(dtype)
+    x = net.input(1, 5, 5, 4)
+    for index in range(length):
+        x = net.conv(x, 4)
+        net.graph.tensors[x.index].name = f"op{index}"
+    return net.finish(x)
+
+
+@pytest.fixture
+def check(saved):
+    def run(model, behave=None, *, device=None, how=fresh_check, **changes):
+        settings = {"runner": Path(__file__), "board": BOARD, "backends": ("CpuAcc", "CpuRef")}
+        candidate = read_for_check(saved(model), {})
+        return how(candidate, device=device or FaultyDevice(behave), **settings | changes)
+
+    return run
+
+
+def at(name, fault, backends=("CpuAcc",)):
+    def behave(step, values):
+        if step.name != name or step.backend not in backends:
+            return values
+        if isinstance(fault, Misbehaviour):
+            raise fault
+        return fault(values)
+
+    return behave
+
+
+def one_value_off(amount):
+    def fault(values):
+        values = values.astype(np.float64)
+        values.flat[np.abs(values).argmin()] += amount
+        return values
+
+    return fault
+
+
+def rules(result):
+    return {finding.rule: finding for finding in result.findings}
+
+
+def test_a_right_model_is_ok_after_two_runs(check):
+    device = FaultyDevice()
+    result = check(chain(), device=device)
+    assert (result.verdict, result.findings, device.runs) == ("ok", (), [6, 6])
+    assert [op.own_error.amount for op in result.operators] == [0] * 6
+
+
+def test_rounding_that_piles_up_is_drift_and_no_fault(check):
+    result = check(chain(length=10), lambda _, values: np.minimum(values.astype(int) + 1, 127))
+    assert result.verdict == "ok"
+    assert result.output_errors[0][1].amount > 2
+    assert "leans one way" in rules(result)["rounding-drift"].message
+
+
+@pytest.mark.parametrize(
+    ("dtype", "fault"),
+    [
+        ("int8", one_value_off(3)),
+        ("uint8", one_value_off(3)),
+        ("float32", one_value_off(0.005)),
+        ("float32", one_value_off(np.nan)),
+        ("float32", lambda values: values * 1.002),
+    ],
+)
+def test_a_small_fault_is_found_however_little_reaches_the_output(check, dtype, fault):
+    result = check(chain(dtype), at("op2", fault))
+    assert (result.verdict, result.placement) == ("fallback", {2: "CpuRef"})
+    assert rules(result)["wrong-result"].operator == 2
+
+
+def test_an_operator_that_only_moves_values_must_be_exact(check):
+    net = Net("int8")
+    model = net.finish(net.transpose(net.input(1, 3, 4, 2), 0, 2, 1, 3))
+    assert check(model, at("t2", one_value_off(1))).placement == {0: "CpuRef"}
+
+
+def test_cancellation_in_floats_is_no_fault(check):
+    net = Net()
+    weights = np.array([[1e4, -1e4, 1e-3]])
+    x = net.input(1, 1)
+    same = net.concat([x, x, x], 1)
+    inputs = [same, net.tensor((1, 3), data=weights), None]
+    model = net.finish(net.op("FULLY_CONNECTED", inputs, net.tensor((1, 1), name="sum")))
+    # Another order of summation loses the small term among the large ones.
+    assert check(model, at("sum", lambda values: values * 1.5)).verdict == "ok"
+
+
+@pytest.mark.parametrize(
+    ("fault", "rule", "verdict"),
+    [
+        (CRASH, "crash", "crash"),
+        (HANG, "hang", "crash"),
+        (Misbehaviour(-9), "crash", "crash"),
+        (Misbehaviour(1, "armnn-run: failed while loading: no\n"), "refusal", "unsupported"),
+        (lambda values: values // 2, "wrong-result", "mismatch"),
+    ],
+)
+def test_each_kind_of_fault_is_traced_and_mended_if_it_can_be(check, fault, rule, verdict):
+    mended = check(chain(), at("op3", fault))
+    assert (mended.verdict, mended.ok) == ("fallback", True)
+    assert [op.backend for op in mended.operators] == ["CpuAcc"] * 3 + ["CpuRef"] + ["CpuAcc"] * 2
+    assert not forbidding_fallback(mended).ok
+
+    result = check(chain(), at("op3", fault, ("CpuAcc", "CpuRef")))
+    assert (result.verdict, result.ok, result.placement) == (verdict, False, {})
+    finding = rules(result)[rule]
+    assert (finding.operator, finding.severity) == (3, "error")
+    assert "int8[1,5,5,4]" in finding.message and "stride_w=1" in finding.message
+    (reproducer,) = result.reproducers
+    assert len(tflite.parse(reproducer.model, "").operators) == 1
+    valid("check", check_json(result))
+
+
+def test_a_fault_that_exposing_tensors_hides_is_traced_to_its_pair(check):
+    def behave(step, values):
+        shares_memory = step.name == "op3" and step.fed_by == {"op2"} and step.backend == "CpuAcc"
+        return values // 2 if shares_memory else values
+
+    result = check(chain(), behave)
+    assert result.reproducers[0].operators == (2, 3)
+    assert (result.verdict, result.placement) == ("fallback", {3: "CpuRef"})
+
+
+def test_a_failure_of_a_part_for_its_own_reasons_does_not_divert_the_search(check):
+    def behave(step, values):
+        if step.name == "op1" and not step.fed_by:
+            raise Misbehaviour(1, "armnn-run: failed while loading: something else\n")
+        return at("op4", Misbehaviour(1, "armnn-run: failed while loading: this\n"))(step, values)
+
+    assert check(chain(), behave).placement == {4: "CpuRef"}
+
+
+def test_many_operators_with_one_fault_do_not_each_cost_a_search(check):
+    faulty = {f"op{index}" for index in range(0, 24, 2)}
+
+    def behave(step, values):
+        return at(step.name, CRASH)(step, values) if step.name in faulty else values
+
+    device = FaultyDevice(behave)
+    result = check(chain(length=24), device=device)
+    assert sorted(result.placement) == list(range(0, 24, 2))
+    assert len(device.runs) < 80
+
+
+def test_without_a_later_backend_the_fix_names_one(check):
+    result = check(chain(), at("op1", CRASH), backends=("CpuAcc",))
+    assert result.verdict == "crash"
+    assert "--backends CpuAcc,CpuRef" in rules(result)["crash"].fix
+
+
+def test_a_model_that_outgrows_the_board_fails(check):
+    result = check(chain(), board=BOARD.model_copy(update={"memory_mb": 1}))
+    assert (result.verdict, rules(result)["memory"].severity) == ("unsupported", "error")
+
+
+def test_outputs_that_are_never_numbers_prove_nothing(check):
+    net = Net()
+    negative = net.unary("NEG", net.unary("EXP", net.unary("TANH", net.input(1, 4))))
+    assert check(net.finish(net.unary("LOG", negative))).verdict == "unverified"
+
+
+def test_seeded_inputs_avoid_saturation_and_undefined_values(check):
+    net = Net()
+    gain = net.tensor((1,), data=[40.0])
+    model = net.finish(net.unary("TANH", net.binary("MUL", net.input(1, 64), gain)))
+    first = np.frombuffer(check(model).inputs[0], np.float32)[:64].reshape(1, 64)
+    assert np.abs(reference_outputs(model, [first])[0]).max() < 1
+
+    net = Net()
+    assert np.frombuffer(check(net.finish(net.unary("LOG", net.input(9)))).inputs[0], "f").min() > 0
+
+
+def test_a_result_is_remembered_until_something_changes(check, tmp_path, monkeypatch):
+    monkeypatch.setenv("ARMNN_DEPLOY_HOME", str(tmp_path / "home"))
+    runner = tmp_path / "runner"
+
+    def runs(model, behave=None, **changes):
+        device = FaultyDevice(behave)
+        result = check(model, device=device, how=remembered_check, runner=runner, **changes)
+        assert result.model == model
+        return len(device.runs)
+
+    runner.write_text("one")
+    assert runs(chain()) and not runs(chain())
+    assert runs(chain("uint8")) and runs(chain(), backends=("CpuRef",))
+    runner.write_text("two")
+    assert runs(chain(), at("op1", HANG)) and runs(chain())
+
+
+def test_the_bundle_holds_a_model_that_gives_its_expected_output(check):
+    result = check(chain(), at("op2", lambda values: values // 2))
+    bundle = zipfile.ZipFile(io.BytesIO(support_bundle(result, {"armnn": "x"}, "the command")))
+
+    def array(name):
+        return np.load(io.BytesIO(bundle.read(f"operator-2/{name}0.npy")))
+
+    (expected,) = reference_outputs(bundle.read("operator-2/model.tflite"), [array("input")])
+    assert np.array_equal(array("expected"), expected)
+    assert np.array_equal(array("actual"), expected // 2)
+    readme = bundle.read("README.txt").decode()
+    assert "WEIGHTS" in readme and "the command" in readme
+    assert json.loads(bundle.read("versions.json")) == {"armnn": "x"}
+    assert b"$ armnn-run" in bundle.read("log.txt")
+
+
+def test_names_stay_text_in_reports(check):
+    net = Net()
+    x = net.input(1, 4)
+    model = net.finish(net.op("RELU", [x], net.tensor((1, 4), name="<script>\x1b[2J")))
+    result = check(model)
+    assert "<script>" not in check_html(result) and "&lt;script&gt;" in check_html(result)
+    assert "\x1b[2J" not in check_text(result)
+
+
+def test_the_page_marks_backends_and_the_wrong_operator(check):
+    mended = check_html(check(chain(), at("op2", CRASH)))
+    assert (mended.count('<rect class="good"'), mended.count('<rect class="warn"')) == (5, 1)
+    wrong = check_html(check(chain(), at("op2", one_value_off(9)), backends=("CpuAcc",)))
+    assert (wrong.count('<circle class="bad"'), wrong.count('<circle class="good"')) == (1, 5)
+
+
+@given(st.sets(st.integers(0, 99), min_size=1, max_size=3))
+def test_shrinking_finds_exactly_the_culprits_in_few_trials(culprits):
+    trials = []
+    left = shrink(range(100), lambda kept: trials.append(kept) or culprits <= set(kept))
+    assert set(left) == culprits
+    assert len(trials) <= 16 * len(culprits)
