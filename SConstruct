@@ -67,6 +67,13 @@ objects = [
     for unit in plan["compilations"]
 ]
 
+for merged in plan["merged_objects"]:
+    step(
+        [merged["path"]],
+        merged["parts"],
+        "$LINK -r -nostdlib -o $TARGET -Wl,--whole-archive $SOURCES",
+    )
+
 for archive in plan["archives"]:
     step([archive["path"]], archive["objects"], "$AR rcsD $TARGET $SOURCES")
 
@@ -125,7 +132,9 @@ env.AlwaysBuild(env.NoCache(env.Command("inputs.json", objects, list_inputs)))
 env.NoCache(env.Command("compile_commands.json", "plan.json", list_commands))
 
 # Progress in Ninja's form. The first line of each step counts; the command goes to the log.
-total = len(objects) + len(plan["archives"]) + len(plan["edited_archives"])
+total = len(objects) + sum(
+    len(plan[it]) for it in ("merged_objects", "archives", "edited_archives")
+)
 total += 2 * len(plan["binaries"]) + 2
 done = itertools.count(1)
 env["PRINT_CMD_LINE_FUNC"] = lambda line, *_: sys.stdout.write(

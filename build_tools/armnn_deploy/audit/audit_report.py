@@ -1,17 +1,32 @@
 """An audit's result as text, JSON, HTML, JUnit and Markdown."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from armnn_deploy.audit.audit_result import AuditResult, BackendState
 from armnn_deploy.audit.treemap import size_tree
 from armnn_deploy.base.findings import Severity
-from armnn_deploy.base.json_reports import json_document, one_line, printable
+from armnn_deploy.base.json_reports import JsonReport
 from armnn_deploy.base.markdown import fenced, plain
-from armnn_deploy.base.text import finding_lines
+from armnn_deploy.base.text import finding_lines, one_line, printable
+from armnn_deploy.elf.file import Kind
 
-SCHEMA_VERSION = 1
+
+@dataclass(frozen=True)
+class AuditReport(JsonReport):
+    ok: bool
+    """True when no finding is an error. The exit status is then 0."""
+    file: str
+    kind: Kind
+    machine: str
+    """Such as arm, aarch64 or x86-64."""
+    size: int
+    """In bytes."""
+    target: str | None
+    """The board's name."""
+    backends: Mapping[str, BackendState]
+    """By id: every required backend, and every one found."""
 
 
 def render_audit(
@@ -23,7 +38,8 @@ def render_audit(
 ) -> str:
     """`savings` and `kept` tell the HTML page what pruning did."""
     if format == "json":
-        return _json(result)
+        keys = (field.name for field in fields(AuditReport)[1:])
+        return AuditReport(1, **{key: getattr(result, key) for key in keys}).to_json()
     result = _made_printable(result)
     if format in ("text", "markdown"):
         return _text(result) if format == "text" else _markdown(result)
@@ -40,20 +56,6 @@ def render_audit(
         kept=kept,
     )
     return printable(page)
-
-
-def _json(result: AuditResult) -> str:
-    return json_document(
-        SCHEMA_VERSION,
-        result.findings,
-        ok=result.ok,
-        file=result.file,
-        kind=result.kind,
-        machine=result.machine,
-        size=result.size,
-        target=result.target,
-        backends={backend: asdict(state) for backend, state in result.backends.items()},
-    )
 
 
 def _text(result: AuditResult) -> str:

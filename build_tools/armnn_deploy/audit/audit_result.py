@@ -1,14 +1,12 @@
 """What an audit found. Every report is rendered from this."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
 from armnn_deploy.base.findings import Finding, has_errors
 from armnn_deploy.elf.file import Kind
 from armnn_deploy.elf.sizes import Sizes
-
-_NAMES_SHOWN = 8
 
 
 class Status(StrEnum):
@@ -39,10 +37,3 @@ class AuditResult:
     @property
     def ok(self) -> bool:
         return not has_errors(self.findings)
-
-
-def some_of(names: Iterable[str], shown: int = _NAMES_SHOWN) -> str:
-    """A list short enough for a message."""
-    listed = list(dict.fromkeys(names))
-    more = f" and {len(listed) - shown} more" if len(listed) > shown else ""
-    return ", ".join(listed[:shown]) + more

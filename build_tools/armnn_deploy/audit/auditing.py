@@ -1,17 +1,46 @@
-"""Which rules apply to a file, and the few that need no module of their own."""
+"""`audit`: which rules apply to a file, and the few that need no module of their own."""
 
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from armnn_deploy.audit import backend_rules, cpu_rules, libc_rules, static_rules
-from armnn_deploy.audit.audit_result import AuditResult, some_of
+from armnn_deploy.audit.audit_result import AuditResult
 from armnn_deploy.audit.backend_evidence import gather_evidence
-from armnn_deploy.audit.subject import Expectations, ObjectFacts, Subject
+from armnn_deploy.audit.subject import Expectations, Subject
 from armnn_deploy.base.findings import Finding, Severity
+from armnn_deploy.base.text import some_of
 from armnn_deploy.elf.file import Kind
+from armnn_deploy.elf.linked import DebugFiles
+from armnn_deploy.elf.object_facts import ObjectFacts
+from armnn_deploy.elf.sizes import measure
+
+if TYPE_CHECKING:
+    from armnn_deploy.target.board import Board
 
 
-def apply_rules(subject: Subject, expected: Expectations) -> AuditResult:
+def audit_file(
+    path: Path,
+    *,
+    board: "Board | None" = None,
+    require: Sequence[str] = (),
+    static: bool = False,
+    sysroot: Path | None = None,
+    max_size: int | None = None,
+    link_map: Path | None = None,
+    link_folder: Path | None = None,
+    debug_file: Path | None = None,
+    with_sizes: bool = True,
+) -> AuditResult:
+    """`with_sizes` adds the breakdown that only the HTML report shows."""
+    subject = Subject(path, sysroot, DebugFiles(debug_file, link_map, link_folder))
+    result = _apply_rules(subject, Expectations(board, tuple(require), static, max_size))
+    return replace(result, sizes=measure(subject.linked or path)) if with_sizes else result
+
+
+def _apply_rules(subject: Subject, expected: Expectations) -> AuditResult:
     evidence = gather_evidence(subject)
     states = backend_rules.backend_states(evidence, expected.backends)
     board = expected.board

@@ -36,7 +36,7 @@ _SEARCH_PATH = re.compile(rb"(?<=\0)/[\w./:+-]{3,500}(?=\0)")
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Clue:
     backend: str | None
     where: str
     """Completes a sentence: what registers the backend, or what its class is."""
@@ -44,12 +44,12 @@ class Sighting:
 
 @dataclass
 class Evidence:
-    registrars: list[Sighting] = field(default_factory=list)
-    plugins: list[Sighting] = field(default_factory=list)
-    uncertain: list[Sighting] = field(default_factory=list)
+    registrars: list[Clue] = field(default_factory=list)
+    plugins: list[Clue] = field(default_factory=list)
+    uncertain: list[Clue] = field(default_factory=list)
     """Code that may or may not come to register the backend."""
-    classes: list[Sighting] = field(default_factory=list)
-    broken_plugins: list[Sighting] = field(default_factory=list)
+    classes: list[Clue] = field(default_factory=list)
+    broken_plugins: list[Clue] = field(default_factory=list)
     registries: list[str] = field(default_factory=list)
     """The files that hold a copy of Arm NN's runtime."""
     doubts: list[str] = field(default_factory=list)
@@ -85,7 +85,7 @@ def _from_file(file: Linked, subject: Subject, evidence: Evidence) -> None:
     if file.walker is None:
         evidence.doubts.append(f"the code of {name} cannot be followed, as {why_unreadable(elf)}")
         for backend, type_name in upstream_classes(elf.loads):
-            evidence.uncertain.append(Sighting(backend, f"the name of {type_name} is in {name}"))
+            evidence.uncertain.append(Clue(backend, f"the name of {type_name} is in {name}"))
         return
 
     image, result = (
@@ -108,7 +108,7 @@ def _from_file(file: Linked, subject: Subject, evidence: Evidence) -> None:
         elif apart:
             said += " in a second copy of Arm NN"
         sure = each.when is When.ALWAYS and each.backend and not apart
-        (evidence.registrars if sure else evidence.uncertain).append(Sighting(each.backend, said))
+        (evidence.registrars if sure else evidence.uncertain).append(Clue(each.backend, said))
     evidence.doubts += [result.doubt] if result.doubt else []
     if result.stranded_calls:
         sites = ", ".join(f"{site:#x}" for site in result.stranded_calls[:4])
@@ -118,7 +118,7 @@ def _from_file(file: Linked, subject: Subject, evidence: Evidence) -> None:
         said = (
             f"{name} is a plug-in: Arm NN registers it if it is in its folder of dynamic backends"
         )
-        evidence.plugins.append(Sighting(plugin, said))
+        evidence.plugins.append(Clue(plugin, said))
 
 
 def _imported_id(subject: Subject, function: str) -> str | None:
@@ -140,7 +140,7 @@ def _shares_registry(subject: Subject) -> bool:
 
 def _note_classes(walker: Walker, place: str, evidence: Evidence) -> None:
     for each in find_backend_classes(walker):
-        evidence.classes.append(Sighting(each.backend, f"{each.name}{place}"))
+        evidence.classes.append(Clue(each.backend, f"{each.name}{place}"))
 
 
 def _plugin_id(file: Linked) -> str | None:
@@ -187,10 +187,10 @@ def _from_plugin(path: Path, folder: str, subject: Subject, evidence: Evidence) 
             if lost
             else f"is for {plugin.elf.machine}"
         )
-        evidence.broken_plugins.append(Sighting(backend, f"the plug-in {path.name} {cause}"))
+        evidence.broken_plugins.append(Clue(backend, f"the plug-in {path.name} {cause}"))
     else:
         said = f"the runtime loads the plug-in {path.name} from {folder} when it is created"
-        (evidence.plugins if backend else evidence.uncertain).append(Sighting(backend, said))
+        (evidence.plugins if backend else evidence.uncertain).append(Clue(backend, said))
 
 
 def _from_objects(subject: Subject, evidence: Evidence) -> None:
@@ -200,9 +200,7 @@ def _from_objects(subject: Subject, evidence: Evidence) -> None:
             said = f"the initialiser of {registrar.member.label} calls BackendRegistry::Register"
             said += f' with the id "{each.backend}"' if each.backend else " with an unreadable id"
             said += ", if the link keeps that object" if sure else ", perhaps not on every path"
-            (evidence.registrars if sure else evidence.uncertain).append(
-                Sighting(each.backend, said)
-            )
+            (evidence.registrars if sure else evidence.uncertain).append(Clue(each.backend, said))
     for member in subject.members:
         if member.is_elf and member.mentions(REGISTER_MESSAGE):
             evidence.registries.append(member.label)

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from armnn_deploy.audit.audit_result import BackendState, Status
-from armnn_deploy.audit.backend_evidence import Evidence, Sighting
+from armnn_deploy.audit.backend_evidence import Clue, Evidence
+from armnn_deploy.audit.link_fix import REGISTRARS_ARCHIVE
 from armnn_deploy.audit.subject import Subject
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.elf.file import Kind
-from armnn_deploy.link.link_fix import REGISTRARS_ARCHIVE
 
 _MISSING = "registrar-missing"
 _TOOLCHAIN = re.compile(
@@ -31,8 +31,8 @@ def backend_states(evidence: Evidence, required: Sequence[str]) -> dict[str, Bac
 
 
 def _state(backend: str, evidence: Evidence) -> BackendState:
-    def about(sightings: list[Sighting], wanted: str | None = backend) -> list[str]:
-        return [each.where for each in sightings if each.backend == wanted]
+    def about(clues: list[Clue], wanted: str | None = backend) -> list[str]:
+        return [each.where for each in clues if each.backend == wanted]
 
     if proofs := about(evidence.registrars) or about(evidence.plugins):
         return BackendState(Status.REGISTERED, "; ".join(proofs))

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from armnn_deploy.audit.audit_result import some_of
 from armnn_deploy.audit.subject import Subject
 from armnn_deploy.base.findings import Finding, Severity
+from armnn_deploy.base.text import some_of
 from armnn_deploy.elf.file import Elf
 from armnn_deploy.elf.names import demangle
 from armnn_deploy.elf.versions import needed_versions, offered_versions

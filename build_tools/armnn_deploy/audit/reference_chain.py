@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
+from armnn_deploy.audit.subject import Subject
 from armnn_deploy.base.errors import InputError
+from armnn_deploy.base.text import one_line
 from armnn_deploy.elf.code.walker import Walker
+from armnn_deploy.elf.image import why_unreadable
 from armnn_deploy.elf.link_map import Origin
-from armnn_deploy.elf.linked import Linked
+from armnn_deploy.elf.linked import DebugFiles, Linked
 from armnn_deploy.elf.names import demangle
 from armnn_deploy.elf.reference_graph import ReferenceGraph, reference_graph
 from armnn_deploy.elf.sizes import Spans
@@ -33,8 +36,35 @@ class Why:
     matches: int
     is_exact: bool
 
+    def text(self) -> str:
+        lines = [f"Kept by {self.root}:"]
+        for depth, link in enumerate(self.chain):
+            origin = f"  [{link.origin}]" if link.origin else ""
+            lines.append(one_line(f"  {'-> ' if depth else ''}{link.name}{origin}"))
+        if self.matches > 1:
+            lines.append(f"This is the shortest chain to any of {self.matches:,} matches.")
+        if not self.is_exact:
+            lines.append(
+                "Read from the code. Link with -Wl,--emit-relocs to have every reference seen."
+            )
+        return "\n".join([*lines, ""])
 
-def explain(file: Linked, walker: Walker, wanted: str) -> Why:
+
+def why(path: Path, wanted: str, debug_files: DebugFiles) -> Why:
+    file = Subject(path, None, debug_files).linked
+    if file is None:
+        raise InputError(f"{path} is not linked yet", "Name the program or the shared library.")
+    if not file.symbols:
+        raise InputError(
+            f"{path} has no symbols, and no {path.name}.debug from the same link is beside it",
+            "Name the unstripped file, or add --debug-file.",
+        )
+    if file.walker is None:
+        raise InputError(f"cannot follow the references in {path}: {why_unreadable(file.elf)}")
+    return _explain(file, file.walker, wanted)
+
+
+def _explain(file: Linked, walker: Walker, wanted: str) -> Why:
     graph = reference_graph(file, walker)
     pieces = [
         piece

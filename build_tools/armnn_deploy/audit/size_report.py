@@ -1,13 +1,12 @@
 """Sizes as text, JSON and Markdown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from armnn_deploy.audit.size_result import Row, SizeResult
-from armnn_deploy.base.json_reports import json_document, one_line
+from armnn_deploy.audit.size_result import Basis, Row, SizeResult
+from armnn_deploy.base.json_reports import JsonReport
 from armnn_deploy.base.markdown import plain
-from armnn_deploy.base.text import finding_lines
-
-SCHEMA_VERSION = 1
+from armnn_deploy.base.text import finding_lines, one_line
 
 _BASES = {
     "map": "Libraries and members are those of the link map.",
@@ -17,22 +16,44 @@ _BASES = {
 }
 
 
-def size_json(result: SizeResult, levels: Sequence[str]) -> str:
-    def entry(row: Row) -> dict[str, object]:
-        change = {} if result.baseline is None else {"change": row.change}
-        return {"name": row.name, "size": row.size, **change}
+@dataclass(frozen=True)
+class SizeEntry:
+    name: str
+    size: int
+    change: int | None = None
 
-    before = result.baseline and {"file": result.baseline_file, "size": result.baseline.total()}
-    return json_document(
-        SCHEMA_VERSION,
-        result.findings,
-        ok=not result.findings,
-        file=result.file,
-        size=result.sizes.total(),
-        basis=result.basis,
-        baseline=before,
-        by={level: list(map(entry, result.rows(level))) for level in levels},
-    )
+
+@dataclass(frozen=True)
+class SizedFile:
+    file: str
+    size: int
+
+
+@dataclass(frozen=True)
+class SizeReport(JsonReport):
+    ok: bool
+    """True when no finding is an error. The exit status is then 0."""
+    file: str
+    size: int
+    """In bytes, as all sizes are."""
+    basis: Basis
+    """What tells libraries and members apart."""
+    baseline: SizedFile | None
+    by: Mapping[str, tuple[SizeEntry, ...]]
+    """By library, member, section or symbol. Each list adds up to size. With a baseline it has
+    only what changed, and the changes add up."""
+
+
+def size_json(result: SizeResult, levels: Sequence[str]) -> str:
+    old = SizedFile(str(result.baseline_file), result.baseline.total()) if result.baseline else None
+    by = {
+        level: tuple(
+            SizeEntry(it.name, it.size, it.change if old else None) for it in result.rows(level)
+        )
+        for level in levels
+    }
+    findings, size = tuple(result.findings), result.sizes.total()
+    return SizeReport(1, findings, not findings, result.file, size, result.basis, old, by).to_json()
 
 
 def size_text(result: SizeResult, levels: Sequence[str], top: int) -> str:

@@ -2,12 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
+from pathlib import Path
+from typing import Literal, NamedTuple
 
+from armnn_deploy.audit.subject import Subject
 from armnn_deploy.base.findings import Finding, Severity
-from armnn_deploy.elf.sizes import Owner, Sizes
+from armnn_deploy.elf.linked import DebugFiles, Linked
+from armnn_deploy.elf.sizes import Sizes, measure
 
-LEVELS = Owner._fields
+Basis = Literal["map", "members", "namespaces", "sections"]
 
 
 class Row(NamedTuple):
@@ -32,8 +35,7 @@ class Growth:
 class SizeResult:
     file: str
     sizes: Sizes
-    basis: str
-    """What tells libraries apart: "map", "members", "namespaces" or "sections"."""
+    basis: Basis
     baseline_file: str | None = None
     baseline: Sizes | None = None
     max_growth: Growth | None = None
@@ -60,6 +62,29 @@ class SizeResult:
         )
         fix = "Ask `armnn-deploy why FILE NAME` what brought it in, or raise --max-growth."
         return [Finding("size-growth", Severity.ERROR, message, fix)]
+
+
+def size_of(
+    path: Path, debug_files: DebugFiles, baseline: Path | None, max_growth: Growth | None
+) -> SizeResult:
+    files = [Subject(path, None, debug_files).linked or path]
+    if baseline:
+        files.append(Subject(baseline, None, DebugFiles()).linked or baseline)
+    # Two files must be divided up alike, or everything would seem to have moved.
+    linked = [file for file in files if isinstance(file, Linked)]
+    by_map = all(file.link_map for file in linked)
+    by_symbol = all(file.symbols for file in linked) or not any(file.symbols for file in linked)
+    new, *old = (measure(file, by_map=by_map, by_symbol=by_symbol) for file in files)
+    has_names = by_symbol and all(file.symbols or file.elf.dynamic_symbols for file in linked)
+    basis: Basis = "map" if by_map else "namespaces" if has_names else "sections"
+    return SizeResult(
+        file=str(path),
+        sizes=new,
+        basis=basis if isinstance(files[0], Linked) else "members",
+        baseline_file=str(baseline) if baseline else None,
+        baseline=old[0] if old else None,
+        max_growth=max_growth,
+    )
 
 
 def _totals(sizes: Sizes, level: str) -> Counter[str]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from armnn_deploy.audit.audit_result import some_of
 from armnn_deploy.base.findings import Finding, Severity
+from armnn_deploy.base.text import some_of
 from armnn_deploy.elf import tables
 from armnn_deploy.elf.code.references import Use
 from armnn_deploy.elf.code.walker import Walker

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from armnn_deploy.base.json_reports import printable
+from armnn_deploy.base.text import printable
 from armnn_deploy.elf.sizes import Sizes
 
 Node = tuple[str, int, list["Node"]]

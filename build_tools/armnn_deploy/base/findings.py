@@ -18,7 +18,9 @@ class Finding:
     message: str
     fix: str
     operator: int | None = None
+    """The index of the operator, in the model's own numbering."""
     tensor: str | None = None
+    """The name of the tensor."""
 
 
 def has_errors(findings: Iterable[Finding]) -> bool:

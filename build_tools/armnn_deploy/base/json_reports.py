@@ -1,31 +1,31 @@
-"""What all reports share: the JSON envelope, and names made safe to show."""
+"""What every JSON report has. A report is a record, from which its schema is generated too."""
 
 import json
-import re
-from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import MISSING, dataclass, fields
+from typing import Any, Literal
 
 from armnn_deploy.base.findings import Finding
 
-# Controls steer terminals and are illegal in XML; the rest reorder text or cannot be encoded.
-_UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
+
+@dataclass(frozen=True)
+class JsonReport:
+    """Later releases may add keys. A key's meaning changes only with schema_version."""
+
+    schema_version: Literal[1]
+    findings: tuple[Finding, ...]
+
+    def to_json(self) -> str:
+        keys = _as_object(self)
+        keys["findings"] = keys.pop("findings")  # last, where a reader of a log looks
+        return json.dumps(keys, indent=2, default=_as_object) + "\n"
 
 
-def json_document(schema_version: int, findings: Iterable[Finding], /, **keys: object) -> str:
-    listed = [
-        {key: value for key, value in asdict(finding).items() if value is not None}
-        for finding in findings
-    ]
-    document = {"schema_version": schema_version, **keys, "findings": listed}
-    return json.dumps(document, indent=2) + "\n"
-
-
-def printable(text: str) -> str:
-    """`text` with the characters that a name must not smuggle into a report spelled out."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def one_line(text: str) -> str:
-    return printable(text).replace("\n", "\\n")
+def _as_object(record: Any) -> dict[str, Any]:
+    """A field with a default is optional, and is left out while it is None."""
+    if hasattr(record, "model_dump"):
+        return dict(record.model_dump(mode="json"))
+    return {
+        each.name: getattr(record, each.name)
+        for each in fields(record)
+        if each.default is MISSING or getattr(record, each.name) is not None
+    }

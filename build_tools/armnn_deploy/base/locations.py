@@ -7,7 +7,7 @@ import platformdirs
 
 PACKAGE = Path(__file__).resolve().parents[1]
 
-# A wheel carries the recipes, templates, boards and runner inside the package.
+# A wheel carries the templates, boards, kernels and runtime inside the package.
 DATA = PACKAGE / "data" if (PACKAGE / "data").is_dir() else PACKAGE.parents[1]
 
 # All that makes up this version of the tool.

@@ -2,10 +2,8 @@
 
 import os
 import re
-import shlex
-import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import psutil
@@ -21,7 +19,6 @@ _DISK_FULL = re.compile("No space left on device|Disk quota exceeded|disk is ful
 _OUT_OF_MEMORY = "Killed signal terminated program"
 _LINES_SHOWN = 4
 _JOBS = "ARMNN_DEPLOY_JOBS"
-_LAUNCHER = "ARMNN_DEPLOY_LAUNCHER"
 
 
 def parallel_jobs() -> int:
@@ -31,27 +28,6 @@ def parallel_jobs() -> int:
         return int(named)
     by_memory = psutil.virtual_memory().available // _BYTES_PER_COMPILER
     return max(1, min(len(os.sched_getaffinity(0)), by_memory))
-
-
-def compiler_launcher() -> list[str]:
-    """A program that every compilation goes through, such as ccache."""
-    hint = f"Check {_LAUNCHER}, or `launcher` in the project file."
-    try:
-        words = shlex.split(os.environ.get(_LAUNCHER, ""))
-    except ValueError as error:
-        raise InputError(f"the compiler launcher is not a command: {error}", hint) from error
-    if not words:
-        return []
-    if found := shutil.which(words[0]):
-        return [str(Path(found).absolute()), *words[1:]]
-    raise InputError(f"the compiler launcher {words[0]} is missing", hint)
-
-
-def default_to_launcher(words: Sequence[str], folder: Path) -> None:
-    """For all that this process builds. A relative path starts at `folder`."""
-    if words:
-        program = str(folder / Path(words[0]).expanduser()) if "/" in words[0] else words[0]
-        os.environ.setdefault(_LAUNCHER, shlex.join([program, *words[1:]]))
 
 
 def run_logged(
@@ -75,6 +51,7 @@ def run_logged(
         assert child.stdout
         for line in child.stdout:
             record.write(line)
+            process.LOG.debug(line.rstrip())
             lines.append(line)
             if count := _COUNT.match(line):
                 advance(int(count[1]), int(count[2]))

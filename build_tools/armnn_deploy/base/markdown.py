@@ -2,7 +2,7 @@
 
 import re
 
-from armnn_deploy.base.json_reports import printable
+from armnn_deploy.base.text import printable
 
 
 def plain(text: str) -> str:

@@ -1,6 +1,8 @@
 """Running other programs: from argument lists, and never leaving one behind."""
 
+import logging
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -18,6 +20,9 @@ Command = Sequence[str | Path]
 # Leads a process group, and kills all of it when its standard input closes. The kernel closes
 # that pipe when we die, so even `kill -9` leaves no compiler running.
 _GROUP_KEEPER = ("/bin/sh", "-c", "read _; kill -KILL 0")
+
+LOG = logging.getLogger("armnn_deploy")
+"""Each command that is run, and what long builds print. `-v` shows it."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,14 @@ class Outcome:
         return self
 
 
+def announced(command: Command, cwd: Path | None = None) -> Command:
+    """Every command passes through here just before it is run."""
+    place = f"cd {shlex.quote(str(cwd))} && " if cwd else ""
+    # The script that ssh takes to a board would fill the screen three times for each run.
+    LOG.info("+ %s%s", place, re.sub(r"(?s)\n.*\n", " ... ", shlex.join(map(str, command))))
+    return command
+
+
 @contextmanager
 def started(
     command: Command,
@@ -61,7 +74,7 @@ def started(
     with subprocess.Popen(_GROUP_KEEPER, stdin=subprocess.PIPE, process_group=0) as keeper:
         try:
             child = subprocess.Popen(
-                command,
+                announced(command, cwd),
                 cwd=cwd,
                 env={**os.environ, **(env or {})},
                 stdin=stdin,

@@ -1,35 +1,40 @@
 """`build`: answer from the last result where nothing has changed, or else make the program."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from armnn_deploy.base.errors import DeployError
-from armnn_deploy.base.files import sha256_of_tree
-from armnn_deploy.base.locations import TOOL_FILES
-from armnn_deploy.base.stamp import Stamp
-from armnn_deploy.build.outputs import OutputFolder
-from armnn_deploy.build.request import BuildRequest, BuildResult
-from armnn_deploy.libraries.environment import toolchain_to_build_with
+from armnn_deploy.base.store import Entry
+from armnn_deploy.build.outputs import Outputs
+from armnn_deploy.build.request import BuildRequest
+from armnn_deploy.build.summary import Summary
 from armnn_deploy.link.workspace import working_for
+from armnn_deploy.target.application import bundled_runner
+
+if TYPE_CHECKING:
+    from armnn_deploy.build.program import Paperwork
 
 
-def build(request: BuildRequest) -> BuildResult:
-    out = OutputFolder(request.out, request.name, request.board.name)
+def build(request: BuildRequest, paperwork: "Paperwork") -> Summary:
+    environment = request.environment
+    name = (request.application or bundled_runner()).name
     with working_for(request.out) as work:
+        out = Outputs(request.out, name, environment.board.name)
         try:
-            toolchain = toolchain_to_build_with(request)
+            environment.hold_to_lock()
+            entry = Entry(Summary, work, (request, Path.cwd(), environment.target))
         except DeployError:
             out.withdraw()
             raise
-        question = [request, Path.cwd(), toolchain, sha256_of_tree(*TOOL_FILES)]
-        stamp = Stamp(work / "stamp.json", repr(question))
-        if remembered := stamp.recall():
-            return BuildResult.model_validate({**remembered, "up_to_date": True})
+        if summary := entry.load():
+            return replace(summary, done="Up to date")
 
         # Imported late: a repeat needs none of it, and must be quick.
-        from armnn_deploy.build.program import make
+        from armnn_deploy.build.program import make_program
 
         out.withdraw()
-        result, files = make(request, toolchain, work, out)
-        if result.ok:
-            stamp.remember(result.model_dump(mode="json"), files)
-        return result
+        summary, files = make_program(request, work, out, paperwork)
+        if summary.ok:
+            entry.save(summary, watching=files)
+        return summary

@@ -2,37 +2,31 @@
 
 import os
 import zlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Sequence
 
 from armnn_deploy.base.templates import render
+from armnn_deploy.check.checked_model import CheckedModel
+from armnn_deploy.link.planner import MODEL_TABLE
+
+_EMBEDDED = "generated/model_{}.tflite"
 
 
-@dataclass(frozen=True)
-class TableEntry:
-    name: str
-    content: bytes
-    placement: Mapping[int, str] = field(default_factory=dict)
-    """The backend of each operator that must not be left to Arm NN's choice."""
-    embed_from: Path | None = None
-    """A file with `content`, as the compiler will find it, if the model goes into the program."""
-
-
-def render_model_table(entries: Sequence[TableEntry] = ()) -> str:
-    models = [
+def model_files(models: Sequence[CheckedModel], *, embed: bool) -> dict[str, str | bytes]:
+    """The table's source, and the files that it embeds."""
+    entries = [
         {
-            "symbol": f"armnn_deploy_model_{index}",
-            "name": _literal(entry.name),
-            "size": len(entry.content),
-            "crc32": zlib.crc32(entry.content),
-            "pins": [(op, _literal(backend)) for op, backend in sorted(entry.placement.items())],
+            "symbol": f"armnn_deploy_model_{number}",
+            "name": _literal(model.name),
+            "size": len(model.content),
+            "crc32": zlib.crc32(model.content),
+            "pins": [(op, _literal(backend)) for op, backend in sorted(model.placement.items())],
             # Quoted once for the assembler, and once more for the compiler.
-            "file": entry.embed_from and _literal(_literal(str(entry.embed_from))),
+            "file": embed and _literal(_literal(_EMBEDDED.format(number))),
         }
-        for index, entry in enumerate(entries)
+        for number, model in enumerate(models)
     ]
-    return render("models.cpp.j2", models=models)
+    embedded = {_EMBEDDED.format(n): model.content for n, model in enumerate(models) if embed}
+    return {MODEL_TABLE: render("models.cpp.j2", models=entries), **embedded}
 
 
 def _literal(text: str) -> str:

@@ -1,56 +1,61 @@
-"""The output folder. An executable under its own name there is always the last build's result."""
+"""The files of a build's folder. An executable under its own name is the last build's result."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
+import tarfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from armnn_deploy.base.files import copy_atomically, write_atomically
+from armnn_deploy.build.publisher import Content, Publisher
 from armnn_deploy.link.choices import SHARED_LIBRARIES
 
+_COMMANDS = "compile_commands.json"
 _REPORTS = ("audit.json", "audit.html", "NOTICES.txt")
 
 
-@dataclass(frozen=True)
-class OutputFolder:
-    path: Path
-    name: str
-    board: str
-
-    @property
-    def tarball(self) -> Path:
-        return self.path / f"{self.name}-{self.board}.tar.gz"
+class Outputs:
+    def __init__(self, folder: Path, name: str, board: str) -> None:
+        self.folder, self.name = folder, name
+        self.tarball = f"{name}-{board}.tar.gz"
+        self._failed, self._previous = f"{name}.failed", f"{name}.previous"
+        self._publisher = Publisher(folder, ".armnn-deploy.json", "build", self._of_first_release)
 
     def program(self, *, failed: bool) -> Path:
-        return self.path / (f"{self.name}.failed" if failed else self.name)
+        return self.folder / (self._failed if failed else self.name)
 
     def withdraw(self) -> None:
         """Take back the last result. Its executable is NAME.previous until there is a new one."""
-        if (self.path / self.name).is_file():
-            (self.path / self.name).replace(self._previous)
-        for name in (*_with_companions(self.name, *SHARED_LIBRARIES), *_REPORTS):
-            (self.path / name).unlink(missing_ok=True)
-        self.program(failed=True).unlink(missing_ok=True)
-        self.tarball.unlink(missing_ok=True)
+        self._publisher.rename(self.name, self._previous)
+        binaries = _with_debug_files(self.name, *SHARED_LIBRARIES)
+        self._publisher.remove([*binaries, *_REPORTS, self._failed, self.tarball])
 
     def publish(
-        self, work: Path, libraries: list[str], files: Mapping[str, str | bytes], *, failed: bool
+        self, work: Path, libraries: Sequence[str], files: Mapping[str, Content], *, failed: bool
     ) -> list[Path]:
-        """Returns all that was written. The executable is the last."""
-        for name, content in files.items():
-            write_atomically(self.path / name, content)
-        names = ["compile_commands.json", *_with_companions(*libraries, self.name)]
-        copies = {name: self.path / name for name in names}
-        copies[self.name] = self.program(failed=failed)
-        for name, destination in copies.items():
-            copy_atomically(work / name, destination)
-        if not failed:
-            self._previous.unlink(missing_ok=True)
-        return [*(self.path / name for name in files), *copies.values()]
+        """The executable is written last."""
+        copies = {
+            name: work / name for name in (_COMMANDS, *_with_debug_files(*libraries, self.name))
+        }
+        copies[self.program(failed=failed).name] = copies.pop(self.name)
+        written = self._publisher.publish({**files, **copies})
+        self._publisher.remove([] if failed else [self._previous])
+        return written
 
-    @property
-    def _previous(self) -> Path:
-        return self.path / f"{self.name}.previous"
+    def _of_first_release(self) -> Iterator[str]:
+        """That release kept no record. Its compile commands show that a folder is its own."""
+        commands = self.folder / _COMMANDS
+        if not commands.is_file() or not re.search(rb'/work/[0-9a-f]{16}"', commands.read_bytes()):
+            return
+        yield from (_COMMANDS, *_REPORTS, self._failed, self._previous)
+        yield from (path.name for path in self.folder.glob("*.fixed.tflite"))
+        for path in self.folder.glob("*.debug"):
+            if path.with_suffix(".map").exists():
+                yield from _with_debug_files(path.stem)
+        for path in self.folder.glob("*.tar.gz"):
+            with suppress(tarfile.TarError, EOFError), tarfile.open(path) as tarball:
+                if f"{path.name.removesuffix('.tar.gz')}/sbom.cdx.json" in tarball.getnames():
+                    yield path.name
 
 
-def _with_companions(*binaries: str) -> list[str]:
+def _with_debug_files(*binaries: str) -> list[str]:
     return [f"{name}{suffix}" for name in binaries for suffix in (".debug", ".map", "")]

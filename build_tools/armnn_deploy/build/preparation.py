@@ -1,140 +1,113 @@
-"""All that is decided before a program is linked: libraries, models, backends and cuts."""
+"""All that is decided before a program is linked: its models, backends and cuts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from armnn_deploy.base.errors import InputError
-from armnn_deploy.base.files import write_atomically
 from armnn_deploy.base.findings import Finding, Severity
-from armnn_deploy.build.model_table import TableEntry, render_model_table
-from armnn_deploy.build.models import (
-    Baseline,
-    model_findings,
-    read_models,
-    require_passed,
-    take_baseline,
-)
-from armnn_deploy.build.own_armnn import own_planner, own_runner, probe_findings
+from armnn_deploy.build.model_table import model_files
+from armnn_deploy.build.models import model_findings, read_models, require_passed
 from armnn_deploy.build.pruning.pruned_plan import pruned_plan
-from armnn_deploy.build.pruning.pruner import Pruning
-from armnn_deploy.build.pruning.savings import choose_cuts, known_operators
-from armnn_deploy.build.request import BuildRequest
-from armnn_deploy.check.check_steps import remembered_check
-from armnn_deploy.check.checked_model import CheckResult
-from armnn_deploy.check.checking import refused
-from armnn_deploy.device.qemu import Qemu
-from armnn_deploy.libraries.libraries import Libraries
-from armnn_deploy.libraries.library_cache import LibraryCache
+from armnn_deploy.build.pruning.pruner import Pruning, choose_cuts, known_operators
+from armnn_deploy.build.request import ModelChoices
+from armnn_deploy.check.checked_model import CheckedModel
+from armnn_deploy.check.checking import refused, stored_check
+from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.link.choices import LinkChoices
-from armnn_deploy.link.full_runner import full_runner
+from armnn_deploy.link.fitting import fitted
+from armnn_deploy.link.full_runner import WHAT_THE_RUNNER_NEEDS, full_runner
 from armnn_deploy.link.plan import LinkPlan
 from armnn_deploy.link.planner import Planner
-from armnn_deploy.model.model import Candidate
-from armnn_deploy.target.application import bundled_runner
-from armnn_deploy.target.backends import cpu_backend_ids
-from armnn_deploy.target.target import Toolchain
+from armnn_deploy.target.application import Application
+
+_PROBE_ONLY = Finding(
+    "runner-reduced",
+    Severity.NOTE,
+    "This armnn-run has only --list-backends and --self-test.",
+    f"To run models it needs {WHAT_THE_RUNNER_NEEDS}. Or build an application of your own.",
+)
 
 
 @dataclass(frozen=True)
 class Preparation:
-    libraries: Libraries
-    choices: LinkChoices
-    plan: LinkPlan
-    checks: Sequence[CheckResult] = ()
-    baselines: Sequence[Baseline] = ()
+    planner: Planner
+    findings: Sequence[Finding]
+    models: Sequence[CheckedModel] = ()
+    embeds_models: bool = False
     pruning: Pruning | None = None
-    findings: Sequence[Finding] = ()
+
+    def plan(self) -> LinkPlan:
+        return pruned_plan(self.planner, self.pruning) if self.pruning else self.planner.plan()
+
+    @property
+    def fixed_models(self) -> dict[str, bytes]:
+        """A model whose open dimensions were fixed is a new file, and goes with the program."""
+        rewritten = (it for it in self.models if it.is_rewritten and not self.embeds_models)
+        return {f"{model.name}.fixed.tflite": model.content for model in rewritten}
+
+    def summary_rows(self, out: Path) -> dict[str, list[str]]:
+        verdicts = [f"{model.name}: {model.verdict}" for model in self.models]
+        fixed = [
+            f"take {out / it} along: it has the shapes that were given" for it in self.fixed_models
+        ]
+        return {
+            "models": verdicts + fixed,
+            "kept": self.pruning.needs.summary() if self.pruning else [],
+        }
 
 
 def prepare(
-    request: BuildRequest, toolchain: Toolchain, work: Path, *, for_any_program: bool = False
+    environment: Environment,
+    application: Application | None,
+    link: LinkChoices,
+    wanted: ModelChoices,
+    *,
+    for_any_program: bool = False,
 ) -> Preparation:
     """`for_any_program` is for an SDK, where the runner is linked only as a trial."""
-    models = request.models
-    further_operators = known_operators(models.keep_operators)
-    candidates = read_models(models)
-    for candidate in candidates:
-        if candidate.verdict and not models.allow_failing:
-            require_passed(refused(candidate))
+    target = environment.target
+    further_operators = known_operators(wanted.keep_operators)
+    models = read_models(wanted.models, wanted.input_shapes)
+    for model in models:
+        if model.is_ruled_out and not wanted.allow_failing_models:
+            require_passed(refused(model))
 
-    planner = _planner(request, toolchain, work)
-    libraries, choices = planner.libraries, planner.choices
-    findings = probe_findings(planner.applications[0])
-    if not candidates:
-        return Preparation(libraries, choices, planner.plan(), findings=findings)
+    libraries = environment.libraries
+    link = fitted(link, target, libraries)
+    planner = Planner(target, libraries, link, application)
+    if not models:
+        return Preparation(planner, [] if application or libraries.parses_models else [_PROBE_ONLY])
 
-    tuned = choices.uses_tuned_kernels(request.board)
-    if planner.own_registrars:
-        runner = own_runner(planner, work)
-    else:
-        runner = full_runner(request.board, stock_kernels=not tuned)
-    checks = [_check(candidate, runner, request, choices) for candidate in candidates]
-    baselines = [take_baseline(check, runner, request.board) for check in checks if check.needs]
-    baselines = [baseline for baseline in baselines if baseline.works]
-    planner = replace(planner, model_table=_model_table(checks, work, embed=models.embed))
-    findings += [finding for check in checks for finding in model_findings(check)]
+    runner = full_runner(target, libraries, link)
+    runner = replace(runner, backends=tuple(sorted(runner.backends)))  # as the program tries them
+    checked = []
+    for model in models:
+        checked.append(stored_check(model, runner, target.board))
+        if not wanted.allow_failing_models:
+            require_passed(checked[-1])
+    planner = replace(planner, model_files=model_files(checked, embed=wanted.embed_models))
+    findings = [finding for model in checked for finding in model_findings(model)]
+    if not wanted.prune:
+        return Preparation(planner, findings, checked, wanted.embed_models)
+    if obstacle := _obstacle_to_pruning(planner, checked):
+        findings.append(Finding("not-pruned", Severity.NOTE, obstacle, ""))
+        return Preparation(planner, findings, checked, wanted.embed_models)
 
-    obstacle = _obstacle_to_pruning(planner, all_run=len(baselines) == len(checks))
-    if obstacle or not models.prune:
-        findings += [Finding("not-pruned", Severity.NOTE, obstacle, "")] if models.prune else []
-        return Preparation(libraries, choices, planner.plan(), checks, baselines, None, findings)
-
-    if not request.backends_named and not further_operators:
-        used = {backend for baseline in baselines for backend in baseline.backends}
-        findings += [_left_out(each.id) for each in choices.backends if each.id not in used]
-        choices = replace(choices, backends=tuple(b for b in choices.backends if b.id in used))
-    pruning = choose_cuts(
-        baselines,
-        further_operators,
-        libraries=libraries,
-        full_runner=runner,
-        tuned=tuned,
-        # What another application calls in them is not known before it is linked.
-        runtime_of=None if request.application or for_any_program else toolchain,
-    )
-    plan = pruned_plan(replace(planner, choices=choices), pruning)
-    return Preparation(libraries, choices, plan, checks, baselines, pruning, findings)
+    if not link.backends_named and not further_operators:
+        used = {layer.backend for model in checked for layer in model.runs[1].layers}
+        findings += [_left_out(each.id) for each in link.backends if each.id not in used]
+        kept = tuple(backend for backend in link.backends if backend.id in used)
+        planner = replace(planner, choices=replace(link, backends=kept))
+    needs = [model.needs for model in checked if model.needs]
+    # What another application calls in libstdc++ and libc is not known before it is linked.
+    runtime_of = None if application or for_any_program else target
+    pruning = choose_cuts(needs, further_operators, libraries, runner, runtime_of)
+    return Preparation(planner, findings, checked, wanted.embed_models, pruning)
 
 
-def _planner(request: BuildRequest, toolchain: Toolchain, work: Path) -> Planner:
-    if request.libraries.armnn_roots:
-        return own_planner(request, toolchain, work)
-    libraries = LibraryCache().provide(toolchain, request.libraries.source_folders)
-    # Another application's options are unknown, so a runner that is linked alike is run for it.
-    applications = [*filter(None, [request.application]), bundled_runner()]
-    return Planner(toolchain, libraries, request.choices, applications, render_model_table())
-
-
-def _check(
-    candidate: Candidate, runner: Path, request: BuildRequest, choices: LinkChoices
-) -> CheckResult:
-    board, backends = request.board, cpu_backend_ids(choices.backends)
-    if not backends:
-        raise InputError(
-            "models are checked under QEMU, on CpuAcc or CpuRef", "Add one of them to the backends."
-        )
-    check = remembered_check(
-        candidate, runner=runner, device=Qemu(board), board=board, backends=backends
-    )
-    if not request.models.allow_failing:
-        require_passed(check)
-    return check
-
-
-def _model_table(checks: Sequence[CheckResult], work: Path, *, embed: bool) -> str:
-    entries = []
-    for number, check in enumerate(checks):
-        file = Path("generated", f"model_{number}.tflite") if embed else None
-        if file:
-            write_atomically(work / file, check.model)
-        entries.append(TableEntry(check.name, check.model, check.placement, file))
-    return render_model_table(entries)
-
-
-def _obstacle_to_pruning(planner: Planner, *, all_run: bool) -> str:
+def _obstacle_to_pruning(planner: Planner, models: Sequence[CheckedModel]) -> str:
     choices = planner.choices
-    if planner.own_registrars:
+    if not planner.libraries.can_be_pruned:
         return "Pruning knows only the Arm NN that it builds, so one of your own is not pruned."
     if any(backend.is_users_own for backend in choices.backends):
         return "What a backend of your own needs from Arm NN is unknown, so nothing is pruned."
@@ -142,7 +115,7 @@ def _obstacle_to_pruning(planner: Planner, *, all_run: bool) -> str:
         return "Shared libraries serve any program, so they are not pruned."
     if not choices.uses_stubs:
         return f"A {choices.mode} link is there for comparison, so it is not pruned."
-    if not all_run:
+    if not all(model.needs for model in models):
         return "A model does not run, so its needs are unknown and nothing is pruned."
     return ""
 

@@ -1,65 +1,86 @@
-"""Running a finished program on the board's CPU, to see that it does what the audit promised."""
+"""Auditing a linked program, and running it on the board's CPU to see that the audit holds."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from armnn_deploy.audit.audit_result import AuditResult
+from armnn_deploy.audit.auditing import audit_file
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.base.process import Outcome
-from armnn_deploy.build.models import Baseline
-from armnn_deploy.device.interface import Device
+from armnn_deploy.build.preparation import Preparation
+from armnn_deploy.check.checked_model import CheckedModel
+from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.link.runner import Run, Runner
-
-_SECONDS_ALLOWED = 120
 
 
 @dataclass
 class Proof:
     """Collects what held and what did not."""
 
-    runner: Path
-    device: Device
+    runner: Runner
     held: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
-    def lists_backends(self, wanted: Sequence[str]) -> None:
-        outcome = self._run("--list-backends")
+    def lists_backends(self, wanted: list[str]) -> None:
+        outcome = self.runner.list_backends()
         listed = outcome.stdout.split()
         if outcome.ok and set(wanted) <= set(listed):
             self.held.append(f"lists {', '.join(listed)}")
         else:
             self._fail(f"--list-backends {outcome.ending}, listing [{', '.join(listed)}]", outcome)
 
-    def passes_self_test(self, backends: Sequence[str]) -> None:
-        outcome = self._run("--self-test", "--backends", ",".join(backends))
-        if outcome.ok:
-            self.held.append(f"self-test passed on {', '.join(backends)}")
+    def passes_self_test(self) -> None:
+        if (outcome := self.runner.self_test()).ok:
+            self.held.append(f"self-test passed on {', '.join(self.runner.backends)}")
         else:
             self._fail(f"--self-test {outcome.ending}", outcome)
 
-    def repeats(self, baseline: Baseline, backends: Sequence[str]) -> None:
+    def repeats(self, model: CheckedModel) -> None:
         """The program is given no placement: it must apply the one that was built into it."""
-        check = baseline.check
-        for threads, expected in baseline.runs.items():
-            runner = Runner(self.runner, self.device, backends, threads)
-            run = runner.run(check.model, check.inputs, samples=max(1, check.samples))
+        for threads, expected in model.runs.items():
+            runner = replace(self.runner, threads=threads)
+            run = runner.run(model.content, model.inputs, samples=model.samples)
             if difference := _difference(run, expected):
-                message = f"{check.name} on {threads} thread(s): {difference}"
+                message = f"{model.name} on {threads} thread(s): {difference}"
                 fix = "Build with --no-prune, and please report this model."
                 self.findings.append(Finding("proof-failed", Severity.ERROR, message, fix))
                 return
-        counts = " and ".join(map(str, baseline.runs))
-        self.held.append(f"{check.name} is bit for bit as in the full runner, on {counts} threads")
-
-    def _run(self, *arguments: str) -> Outcome:
-        return self.device.run(self.runner, arguments, timeout=_SECONDS_ALLOWED)
+        counts = " and ".join(map(str, model.runs))
+        self.held.append(f"{model.name} is bit for bit as in the full runner, on {counts} threads")
 
     def _fail(self, what: str, outcome: Outcome) -> None:
         said = outcome.stderr.strip().splitlines()[-1:]
-        message = ": ".join([f"{self.runner.name} {what}", *said])
+        message = ": ".join([f"{self.runner.program.name} {what}", *said])
         fix = "Mend the other findings first. If there are none, check the board file's CPU."
         self.findings.append(Finding("run-failed", Severity.ERROR, message, fix))
+
+
+def prove(
+    prepared: Preparation, work: Path, max_size: int | None = None
+) -> tuple[AuditResult, Proof]:
+    """Audit the program that was linked in `work`, and run the runner there."""
+    planner = prepared.planner
+    target, choices = planner.target, planner.choices
+    wanted = [backend.id for backend in choices.backends]
+    root = target.runtime_root if choices.shared else None
+    audit = audit_file(
+        work / planner.program.name,
+        board=target.board,
+        require=wanted,
+        static=not choices.shared,
+        sysroot=root,
+        max_size=max_size,
+    )
+    on_cpu = sorted(choices.cpu_backends)
+    proof = Proof(Runner(work / planner.runner.name, Qemu(target.board, root), on_cpu))
+    proof.lists_backends(wanted)
+    if on_cpu and not prepared.pruning:
+        proof.passes_self_test()
+    for model in prepared.models:
+        if model.runs:
+            proof.repeats(model)
+    return audit, proof
 
 
 def _difference(run: Run, expected: Run) -> str:

@@ -1,75 +1,57 @@
-"""What `build` is asked for, and what it answers."""
+"""What `build` is asked for. A field takes the option of its name, or else the project's key."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel
-
-from armnn_deploy.base.findings import Finding, has_errors
-from armnn_deploy.link.choices import LinkChoices
-from armnn_deploy.target.application import Application, bundled_runner
-from armnn_deploy.target.board import Board
+from armnn_deploy.base.errors import InputError
+from armnn_deploy.libraries.environment import Environment
+from armnn_deploy.link.choices import LinkChoices, link_choices
+from armnn_deploy.target.application import Application
 from armnn_deploy.target.project import Project
+from armnn_deploy.target.settings_file import picked
 
 
 @dataclass(frozen=True)
 class ModelChoices:
-    files: tuple[Path, ...] = ()
-    input_shapes: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    models: tuple[Path, ...] = ()
+    input_shapes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     prune: bool = True
     keep_operators: tuple[str, ...] = ()
-    embed: bool = False
-    allow_failing: bool = False
-
-
-@dataclass(frozen=True)
-class LibraryChoices:
-    """Where Arm NN and the tools come from."""
-
-    source_folders: tuple[Path, ...] = ()
-    install_tools: bool = False
-    locked: bool = False
-    armnn_roots: tuple[Path, ...] = ()
+    embed_models: bool = False
+    allow_failing_models: bool = False
 
 
 @dataclass(frozen=True)
 class BuildRequest:
-    board: Board
+    environment: Environment
     out: Path
-    choices: LinkChoices = field(default_factory=LinkChoices)
-    backends_named: bool = False
-    models: ModelChoices = field(default_factory=ModelChoices)
-    libraries: LibraryChoices = field(default_factory=LibraryChoices)
-    project: Project | None = None
-    application: Application | None = None
+    application: Application | None
     """The project's, for this board. Without one, the bundled runner is the program."""
+    link_choices: LinkChoices
+    model_choices: ModelChoices
     max_size: int | None = None
     package: bool = False
 
-    @property
-    def name(self) -> str:
-        return (self.application or bundled_runner()).name
+
+def make_request(environment: Environment, out: Path, options: Mapping[str, Any]) -> BuildRequest:
+    project = environment.project
+    parts = {
+        "environment": environment,
+        "out": out,
+        "link_choices": link_choices(environment, project, options),
+        "model_choices": model_choices(project, options),
+        "application": project.application(environment.board) if project else None,
+    }
+    return picked(BuildRequest, {**dict(project.settings if project else ()), **options, **parts})
 
 
-class BuildResult(BaseModel, frozen=True):
-    program: Path
-    size: int
-    libraries: dict[str, int]
-    """The size of each shared library beside the program."""
-    backends: dict[str, str]
-    models: dict[str, str]
-    """The verdict on each."""
-    files_to_ship: tuple[Path, ...]
-    kept: tuple[str, ...]
-    savings: dict[str, int]
-    """The bytes that each step of pruning took off."""
-    emulator: str
-    proofs: tuple[str, ...]
-    """What was run, and held."""
-    findings: tuple[Finding, ...]
-    package: Path | None = None
-    up_to_date: bool = False
-
-    @property
-    def ok(self) -> bool:
-        return not has_errors(self.findings)
+def model_choices(project: Project | None, options: Mapping[str, Any]) -> ModelChoices:
+    values = {**dict(project.settings if project else ()), "input_shapes": {}, **options}
+    if project and "models" not in options:
+        values["models"] = project.models()
+        values["input_shapes"] = project.settings.input_shapes | values["input_shapes"]
+    if not values.get("models") and options.keys() & {"embed_models", "keep_operators"}:
+        raise InputError("--embed-model and --keep-operators need a --model")
+    return picked(ModelChoices, values)

@@ -1,13 +1,24 @@
 """The report of `bench`: a column for each measurement."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 
-from armnn_deploy.base.json_reports import json_document, printable
+from armnn_deploy.base.json_reports import JsonReport
 from armnn_deploy.base.templates import render
-from armnn_deploy.base.text import finding_lines
-from armnn_deploy.check.measuring import BenchResult, Latency, Measurement
+from armnn_deploy.base.text import finding_lines, printable
+from armnn_deploy.check.measuring import Latency, Measurement
 
-_SCHEMA_VERSION = 1
+
+@dataclass(frozen=True)
+class BenchReport(JsonReport):
+    model: str
+    board: str
+    device: str
+    emulated: bool
+    """True for instruction counts under QEMU, false for time on a board."""
+    runs: int | None
+    """How many warm inferences were timed for each measurement."""
+    measurements: tuple[Measurement, ...]
+    """Empty if the model does not run."""
 
 
 @dataclass(frozen=True)
@@ -26,37 +37,37 @@ class _Row:
         ]
 
 
-def _rows(result: BenchResult) -> list[_Row]:
-    if latencies := [it.latency for it in result.measurements if it.latency]:
+def _rows(result: BenchReport) -> list[_Row]:
+    measured = result.measurements
+    if latencies := [it.latency_ms for it in measured if it.latency_ms]:
         names = (field.name for field in fields(Latency))
         return [_Row(name, "", [getattr(it, name) for it in latencies]) for name in names]
-    counts = [it.instructions for it in result.measurements if it.instructions]
-    if not counts:
+    if not measured:
         return []
     return [
         *(
             _Row(
                 f"{op.index} {op.op}",
                 op.backend or "",
-                [it.by_operator.get(op.index) for it in counts],
+                [it.instructions or None for it in (op, *more)],
             )
-            for op in result.operators
+            for op, *more in zip(*(it.operators or () for it in measured), strict=True)
         ),
-        _Row("runtime and copies", "", [it.other for it in counts]),
-        _Row("total", "", [it.total for it in counts], is_total=True),
+        _Row("runtime and copies", "", [it.other_instructions for it in measured]),
+        _Row("total", "", [it.instructions for it in measured], is_total=True),
     ]
 
 
-def _columns(result: BenchResult) -> list[str]:
+def _columns(result: BenchReport) -> list[str]:
     return [
         f"{it.kernels}, {it.threads} thread{'s' * (it.threads > 1)}" for it in result.measurements
     ]
 
 
-def _caption(result: BenchResult) -> str:
+def _caption(result: BenchReport) -> str:
     if not result.measurements:
         return "not measured"
-    if result.runs is None:
+    if result.emulated:
         return (
             f"instructions in one warm inference, counted by {result.device}. "
             "They are not cycles, nor time on the board."
@@ -64,12 +75,12 @@ def _caption(result: BenchResult) -> str:
     return f"milliseconds an inference on {result.device}: the first, then {result.runs} warm ones."
 
 
-def _comparisons(result: BenchResult) -> list[str]:
+def _comparisons(result: BenchReport) -> list[str]:
     def headline(it: Measurement) -> float:
-        return it.instructions.total if it.instructions else it.latency.p50 if it.latency else 0
+        return it.latency_ms.p50 if it.latency_ms else it.instructions or 0
 
     stock = {it.threads: headline(it) for it in result.measurements if it.kernels == "stock"}
-    measure = "instructions" if result.runs is None else "median time"
+    measure = "instructions" if result.emulated else "median time"
     return [
         f"On {it.threads} thread{'s' * (it.threads > 1)}, the tuned kernels take "
         f"{headline(it) / stock[it.threads]:.2f} times the {measure} of stock ACL."
@@ -78,8 +89,8 @@ def _comparisons(result: BenchResult) -> list[str]:
     ]
 
 
-def bench_text(result: BenchResult) -> str:
-    lines = [printable(f"{result.name}: {_caption(result)}")]
+def bench_text(result: BenchReport) -> str:
+    lines = [printable(f"{result.model}: {_caption(result)}")]
     if rows := _rows(result):
         table = [["", "", *_columns(result)]]
         table += [[printable(row.label), row.backend, *row.cells] for row in rows]
@@ -93,38 +104,7 @@ def bench_text(result: BenchResult) -> str:
     return "\n".join([*lines, *finding_lines(result.findings), ""])
 
 
-def bench_json(result: BenchResult) -> str:
-    def described(it: Measurement) -> dict[str, object]:
-        figures: dict[str, object] = {"kernels": it.kernels, "threads": it.threads}
-        if it.latency:
-            figures["latency_ms"] = asdict(it.latency)
-        if counted := it.instructions:
-            figures["instructions"] = counted.total
-            figures["other_instructions"] = counted.other
-            figures["operators"] = [
-                {
-                    "index": op.index,
-                    "op": op.op,
-                    "backend": op.backend,
-                    "instructions": counted.by_operator.get(op.index, 0),
-                }
-                for op in result.operators
-            ]
-        return figures
-
-    return json_document(
-        _SCHEMA_VERSION,
-        result.findings,
-        model=result.name,
-        board=result.board,
-        device=result.device,
-        emulated=result.runs is None,
-        runs=result.runs,
-        measurements=[described(it) for it in result.measurements],
-    )
-
-
-def bench_html(result: BenchResult) -> str:
+def bench_html(result: BenchReport) -> str:
     rows = _rows(result)
     return printable(
         render(

@@ -1,7 +1,9 @@
 """Faults as files: one by one in a folder, or together in a zip for a bug report."""
 
+import importlib.metadata
 import io
 import json
+import platform
 import shlex
 import zipfile
 from collections.abc import Mapping
@@ -9,10 +11,14 @@ from pathlib import Path
 
 import click
 
+from armnn_deploy.base import process
 from armnn_deploy.base.files import write_atomically
 from armnn_deploy.base.templates import render
 from armnn_deploy.check.check_report import check_json, check_text
-from armnn_deploy.check.checked_model import CheckResult, Reproducer
+from armnn_deploy.check.checked_model import CheckedModel, Reproducer
+from armnn_deploy.libraries.libraries import Libraries
+from armnn_deploy.libraries.recipes import load_recipes
+from armnn_deploy.target.board import Board
 
 
 def _files(reproducer: Reproducer) -> dict[str, bytes]:
@@ -31,7 +37,7 @@ def _files(reproducer: Reproducer) -> dict[str, bytes]:
     }
 
 
-def save_reproducers(result: CheckResult, folder: Path) -> list[Path]:
+def save_reproducers(result: CheckedModel, folder: Path) -> list[Path]:
     """Returns the file of each tiny model."""
     saved = []
     for reproducer in result.reproducers:
@@ -42,7 +48,7 @@ def save_reproducers(result: CheckResult, folder: Path) -> list[Path]:
     return saved
 
 
-def support_bundle(result: CheckResult, versions: Mapping[str, object], command: str) -> bytes:
+def support_bundle(result: CheckedModel, versions: Mapping[str, object], command: str) -> bytes:
     cases = {each.name: each for each in result.reproducers}
     if not cases:  # no smaller model tells the story
         cases["whole-model"] = result.whole
@@ -61,3 +67,21 @@ def support_bundle(result: CheckResult, versions: Mapping[str, object], command:
             raw = content.encode(errors="replace") if isinstance(content, str) else content
             archive.writestr(name, raw)
     return stream.getvalue()
+
+
+def versions(board: Board, libraries: Libraries | None) -> dict[str, object]:
+    """Of all that had a part in a check. A model that its file rules out needs no library."""
+
+    def first_line(program: str) -> str:
+        return process.run([program, "--version"]).stdout.partition("\n")[0]
+
+    python_packages = ("armnn-deploy", "ai-edge-litert", "numpy")
+    return {
+        **{name: importlib.metadata.version(name) for name in python_packages},
+        **{it.name: it.version for it in (libraries.packages if libraries else load_recipes())},
+        "compiler": first_line(board.compiler),
+        "qemu": first_line(board.qemu_program),
+        "python": platform.python_version(),
+        "host": platform.platform(),
+        "board": {"format": board.format, **board.model_dump(mode="json")},
+    }

@@ -2,18 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import dataclass
 from pathlib import Path
 
 import click
 
-from armnn_deploy.base.json_reports import json_document, printable
+from armnn_deploy.base.json_reports import JsonReport
 from armnn_deploy.base.templates import render
-from armnn_deploy.base.text import finding_lines
-from armnn_deploy.check.checked_model import CheckResult, Verdict
+from armnn_deploy.base.text import finding_lines, printable
+from armnn_deploy.check.checked_model import CheckedModel, OperatorResult, OutputResult, Verdict
 from armnn_deploy.check.error_chart import error_chart
 
-_SCHEMA_VERSION = 1
 _MEANINGS = {
     Verdict.OK: "agrees with the reference, all on the first backend",
     Verdict.FALLBACK: "agrees with the reference, with some operators on a later backend",
@@ -26,11 +25,36 @@ _MEANINGS = {
 _COLOURS = {"good": "green", "warn": "yellow", "bad": "red"}
 
 
-def _tone(result: CheckResult) -> str:
+@dataclass(frozen=True)
+class SavedReproducer:
+    operators: tuple[int, ...]
+    file: str
+
+
+@dataclass(frozen=True)
+class CheckReport(JsonReport):
+    model: str
+    """The file's name without its suffix."""
+    verdict: Verdict
+    ok: bool
+    """True when the exit status is 0."""
+    device: str
+    """Where it ran; empty if the file alone ruled it out."""
+    backends: tuple[str, ...]
+    samples: int
+    peak_memory_bytes: int | None
+    """The heap at its peak, plus the unpruned program."""
+    board_memory_bytes: int | None
+    outputs: tuple[OutputResult, ...]
+    operators: tuple[OperatorResult, ...]
+    reproducers: tuple[SavedReproducer, ...]
+
+
+def _tone(result: CheckedModel) -> str:
     return "bad" if not result.ok else "good" if result.verdict is Verdict.OK else "warn"
 
 
-def _facts(result: CheckResult, saved: Sequence[Path]) -> list[tuple[str, str]]:
+def _facts(result: CheckedModel, saved: Sequence[Path]) -> list[tuple[str, str]]:
     facts = []
     if result.device:
         facts.append(
@@ -38,17 +62,17 @@ def _facts(result: CheckResult, saved: Sequence[Path]) -> list[tuple[str, str]]:
         )
     if counts := Counter(op.backend for op in result.operators if op.backend):
         facts.append(("operators", ", ".join(f"{n} on {name}" for name, n in counts.items())))
-    facts += [("output", f"{name}: {error.in_words}") for name, error in result.output_errors]
+    facts += [("output", f"{it.name}: {it.drift.in_words}") for it in result.outputs]
     if result.peak_memory:
         peak, board = result.peak_memory / 2**20, result.board_memory >> 20
         facts.append(("memory", f"{peak:.1f} MB at the peak, of the board's {board} MB"))
     return facts + [("fault in", str(path)) for path in saved]
 
 
-def check_json(result: CheckResult, saved: Sequence[Path] = ()) -> str:
-    return json_document(
-        _SCHEMA_VERSION,
-        result.findings,
+def check_json(result: CheckedModel, saved: Sequence[Path] = ()) -> str:
+    return CheckReport(
+        schema_version=1,
+        findings=result.findings,
         model=result.name,
         verdict=result.verdict,
         ok=result.ok,
@@ -57,16 +81,16 @@ def check_json(result: CheckResult, saved: Sequence[Path] = ()) -> str:
         samples=result.samples,
         peak_memory_bytes=result.peak_memory,
         board_memory_bytes=result.board_memory or None,
-        outputs=[{"name": name, "drift": asdict(error)} for name, error in result.output_errors],
-        operators=[asdict(op) for op in result.operators],
-        reproducers=[
-            {"operators": reproducer.operators, "file": str(path)}
+        outputs=result.outputs,
+        operators=result.operators,
+        reproducers=tuple(
+            SavedReproducer(reproducer.operators, str(path))
             for reproducer, path in zip(result.reproducers, saved, strict=False)
-        ],
-    )
+        ),
+    ).to_json()
 
 
-def check_text(result: CheckResult, saved: Sequence[Path] = ()) -> str:
+def check_text(result: CheckedModel, saved: Sequence[Path] = ()) -> str:
     lines = []
     if any(op.backend for op in result.operators):
         width = max(len("operator"), *(len(op.op) for op in result.operators))
@@ -87,7 +111,7 @@ def check_text(result: CheckResult, saved: Sequence[Path] = ()) -> str:
     return "\n".join(lines).lstrip("\n") + "\n"
 
 
-def check_html(result: CheckResult, saved: Sequence[Path] = ()) -> str:
+def check_html(result: CheckedModel, saved: Sequence[Path] = ()) -> str:
     page = render(
         "report/check.html.j2",
         result=result,

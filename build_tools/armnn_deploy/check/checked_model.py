@@ -1,10 +1,12 @@
-"""What inspecting and checking a model come to, as plain data."""
+"""`CheckedModel`: all that is known of a model once it has run on the target."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from armnn_deploy.base.findings import Finding, has_errors
+from armnn_deploy.libraries.pinned.needs import Needs
+from armnn_deploy.link.runner import Run
 
 
 class Verdict(StrEnum):
@@ -22,45 +24,7 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True)
-class Port:
-    name: str
-    type: str
-    shape: tuple[int | str, ...]
-    """An open dimension is -1, or its symbol."""
-
-
-@dataclass(frozen=True)
-class Inspection:
-    name: str
-    format: str
-    inputs: tuple[Port, ...]
-    outputs: tuple[Port, ...]
-    operators: tuple[str, ...]
-    findings: tuple[Finding, ...]
-
-
-@dataclass(frozen=True)
-class Layer:
-    """A layer of Arm NN's optimised network, with the data types of its inputs and outputs."""
-
-    name: str
-    type: str
-    backend: str
-    inputs: tuple[str, ...]
-    outputs: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Needs:
-    """What a program must contain to run the model."""
-
-    operators: frozenset[str]
-    parsed_layers: frozenset[str]
-    layers: tuple[Layer, ...]
-
-
-@dataclass(frozen=True)
-class Error:
+class Deviation:
     """The largest difference from the reference, in steps if quantised, else relative."""
 
     amount: float
@@ -90,15 +54,21 @@ class Error:
 class OperatorResult:
     index: int
     op: str
-    backend: str | None = None
+    backend: str | None
     """None where the model did not get as far as a choice of backends."""
-    reason: str = ""
+    reason: str
     """Why it is not on the first backend."""
-    output: str = ""
-    own_error: Error | None = None
+    output: str
+    own_error: Deviation | None
     """Against the reference kernel on the very same inputs."""
-    drift: Error | None = None
+    drift: Deviation | None
     """Against the reference's run of the whole model: the rounding of all before it, too."""
+
+
+@dataclass(frozen=True)
+class OutputResult:
+    name: str
+    drift: Deviation
 
 
 @dataclass(frozen=True)
@@ -120,8 +90,12 @@ class Reproducer:
 
 
 @dataclass(frozen=True)
-class CheckResult:
+class CheckedModel:
     name: str
+    content: bytes
+    """The file to deploy."""
+    is_rewritten: bool
+    """If not, that is the user's own."""
     verdict: Verdict
     findings: tuple[Finding, ...]
     operators: tuple[OperatorResult, ...]
@@ -134,18 +108,16 @@ class CheckResult:
     inputs: tuple[bytes, ...] = ()
     """For each input of the model, `samples` samples in a row."""
     samples: int = 0
-    output_errors: tuple[tuple[str, Error], ...] = ()
+    runs: Mapping[int, Run] = field(default_factory=dict)
+    """What the full runner makes of them, by the number of threads. Empty if it cannot."""
+    outputs: tuple[OutputResult, ...] = ()
     peak_memory: int | None = None
     board_memory: int = 0
     needs: Needs | None = None
+    """What a program must contain to repeat those runs."""
     reproducers: tuple[Reproducer, ...] = ()
     log: str = ""
     timed_out: bool = False
-
-    @property
-    def model(self) -> bytes:
-        """The file to ship: the user's own, unless input shapes were given."""
-        return self.whole.model
 
     @property
     def ok(self) -> bool:

@@ -1,23 +1,41 @@
-"""The check of one model: run it, compare it, mend it, and say what came of that."""
+"""The check of one model: run it, compare it, trace its faults, and say what came of that."""
 
+import hashlib
+import importlib.metadata
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
-import numpy as np
-
-from armnn_deploy.base.errors import InputError
-from armnn_deploy.base.findings import Finding
-from armnn_deploy.check import explain, samples, tolerance
-from armnn_deploy.check.checked_model import CheckResult, Needs, OperatorResult, Reproducer, Verdict
-from armnn_deploy.check.comparison import Examination, Examiner, by_position
-from armnn_deploy.check.layers import layers_by_operator, refusals
+from armnn_deploy.base.files import sha256_of
+from armnn_deploy.base.findings import Severity
+from armnn_deploy.base.progress import say
+from armnn_deploy.base.store import Entry
+from armnn_deploy.check import explain, samples
+from armnn_deploy.check.checked_model import (
+    CheckedModel,
+    OperatorResult,
+    OutputResult,
+    Reproducer,
+    Verdict,
+)
+from armnn_deploy.check.comparison import Comparer, Comparison, by_position
+from armnn_deploy.check.layers import layers_by_operator
 from armnn_deploy.check.reproducer import reproducer_of
-from armnn_deploy.check.tracing import Mender
-from armnn_deploy.link.runner import FaultKind, Runner
+from armnn_deploy.check.tracing import Tracer
+from armnn_deploy.check.user_inputs import read_samples
+from armnn_deploy.device.interface import Device
+from armnn_deploy.libraries.environment import Environment
+from armnn_deploy.libraries.pinned.layers import refusals
+from armnn_deploy.libraries.pinned.needs import Needs
+from armnn_deploy.link.choices import LinkChoices
+from armnn_deploy.link.full_runner import full_runner
+from armnn_deploy.link.runner import FaultKind, Run, Runner
 from armnn_deploy.model.graph import Graph, Operator, Values
-from armnn_deploy.model.litert import Reference, RefusedError
-from armnn_deploy.model.model import Candidate
+from armnn_deploy.model.litert import LiteRt
+from armnn_deploy.model.model import Model
+from armnn_deploy.model.tflite_rules import MODEL_AT_FAULT
+from armnn_deploy.target.board import Board
 
-_TENSOR_LIMIT_MB = 1024
 _VERDICTS = {
     FaultKind.REFUSAL: Verdict.UNSUPPORTED,
     FaultKind.CRASH: Verdict.CRASH,
@@ -26,29 +44,76 @@ _VERDICTS = {
 }
 
 
-def refused(candidate: Candidate) -> CheckResult:
+def check_afresh(
+    model: Model,
+    environment: Environment,
+    choices: LinkChoices,
+    host: Device | None,
+    sample_files: Sequence[Path],
+    timeout: float | None,
+) -> CheckedModel:
+    """Whatever can be refused without the libraries is, before they are built."""
+    if model.is_ruled_out:
+        return refused(model)
+    own_samples = read_samples(model.graph, sample_files) if sample_files else None
+    samples.refuse_if_too_large(model.graph, own_samples)
+    runner = full_runner(environment.target, environment.libraries, choices).moved_to(host)
+    return check(model, runner, environment.board, own_samples, timeout)
+
+
+def stored_check(model: Model, runner: Runner, board: Board) -> CheckedModel:
+    """`check`, unless nothing that could change its result has changed."""
+    facts = (
+        (model.name, hashlib.sha256(model.content).digest(), model.findings),
+        [(op.index, op.name) for op in (*model.all_operators, *model.graph.operators)],
+        (sha256_of(runner.program), runner.device.description, runner.backends, runner.threads),
+        board.memory_mb,
+        [importlib.metadata.version(name) for name in ("ai-edge-litert", "numpy")],
+    )
+    entry = Entry(CheckedModel, facts)
+    if not (checked := entry.load()):
+        checked = check(model, runner, board)
+        if not checked.timed_out:  # that may have been a busy machine
+            entry.save(checked)
+    return checked
+
+
+def refused(model: Model) -> CheckedModel:
     """The result for a model that its file alone rules out."""
-    assert candidate.verdict
-    operators = tuple(OperatorResult(op.index, op.name) for op in candidate.all_operators)
-    whole = Reproducer((), candidate.content)
-    return CheckResult(candidate.name, candidate.verdict, candidate.findings, operators, whole)
+    errors = {finding.rule for finding in model.findings if finding.severity is Severity.ERROR}
+    return CheckedModel(
+        model.name,
+        model.content,
+        model.graph.original is None,
+        Verdict.UNSUPPORTED if errors.isdisjoint(MODEL_AT_FAULT) else Verdict.INVALID,
+        model.findings,
+        tuple(
+            OperatorResult(op.index, op.name, None, "", "", None, None)
+            for op in model.all_operators
+        ),
+        whole=Reproducer((), model.content),
+    )
 
 
 def check(
-    candidate: Candidate,
+    model: Model,
     runner: Runner,
-    board_memory: int,
+    board: Board,
     own_samples: Values | None = None,
     timeout: float | None = None,
-) -> CheckResult:
-    graph = candidate.graph
-    refuse_if_too_large(graph, own_samples)
-    with Reference() as reference:
-        known, objections = _reference_values(graph, own_samples, reference)
-        examiner = Examiner(runner, reference, known, timeout)
-        mender = Mender(examiner, graph)
-        final = mender.mend()
-        operators = tuple(_operator_result(op, final, mender) for op in candidate.all_operators)
+) -> CheckedModel:
+    if model.is_ruled_out:
+        return refused(model)
+    graph, board_memory = model.graph, board.memory_mb << 20
+    samples.refuse_if_too_large(graph, own_samples)
+    say(f"Checking {model.name} on {runner.device.description}")
+    with LiteRt() as reference:
+        known, objections = samples.reference_values(graph, own_samples, reference)
+        comparer = Comparer(runner, reference, known, timeout)
+        tracer = Tracer(comparer, graph)
+        final = tracer.trace()
+        operators = tuple(_operator_result(op, final, tracer) for op in model.all_operators)
+    runs = _runs_to_repeat(final, tracer)
 
     heap = final.run.peak_heap_bytes
     peak_memory = heap and heap + runner.program.stat().st_size
@@ -62,79 +127,69 @@ def check(
     else:
         verdict = Verdict.FALLBACK if fallbacks else Verdict.OK
     findings = (
-        *(explain.fault(graph, fault, runner.backends) for fault in mender.faults),
+        *(explain.fault(graph, fault, runner.backends) for fault in tracer.faults),
         *objections,
         *explain.fallbacks(graph, fallbacks, runner.backends[0]),
         *explain.memory(peak_memory, board_memory),
-        *candidate.findings,
+        *model.findings,
         *explain.rounding(final),
     )
-    names = frozenset(op.name for op in graph.operators)
-    return CheckResult(
-        name=candidate.name,
+    return CheckedModel(
+        name=model.name,
+        content=model.content,
+        is_rewritten=graph.original is None,
         verdict=verdict,
         findings=findings,
         operators=operators,
-        whole=reproducer_of(final, mender.placement, examiner),
+        whole=reproducer_of(final, tracer.placement, comparer),
         backends=tuple(runner.backends),
         device=runner.device.description,
-        placement=by_position(graph, mender.placement),
+        placement=by_position(graph, tracer.placement),
         inputs=tuple(known[number].tobytes() for number in graph.inputs),
-        samples=examiner.sample_count,
-        output_errors=tuple((graph.tensors[n].name, final.drifts[n]) for n in final.outputs),
+        samples=comparer.sample_count,
+        runs=runs,
+        outputs=tuple(OutputResult(graph.tensors[n].name, final.drifts[n]) for n in final.outputs),
         peak_memory=peak_memory,
         board_memory=board_memory,
-        needs=Needs(names, final.run.parsed_layers, final.run.layers) if final.run.layers else None,
-        reproducers=tuple(reproducer_of(f.evidence, f.placement, examiner) for f in mender.faults),
-        log="\n".join(examiner.log),
-        timed_out=examiner.timed_out,
+        needs=needs_of(graph, runs[1], tuned=runner.has_tuned_kernels) if runs else None,
+        reproducers=tuple(reproducer_of(f.evidence, f.placement, comparer) for f in tracer.faults),
+        log="\n".join(comparer.log),
+        timed_out=comparer.timed_out,
     )
 
 
-def _reference_values(
-    graph: Graph, own_samples: Values | None, reference: Reference
-) -> tuple[Values, list[Finding]]:
-    own = [own_samples] if own_samples else []
-    try:
-        inputs = samples.seeded(graph, reference)
-        batches = [inputs | reference.run(graph.tapped(), inputs)]
-    except RefusedError as refusal:
-        return samples.joined([*own, samples.drawn(graph)]), [explain.no_reference(str(refusal))]
-    try:
-        batches[:0] = [inputs | reference.run(graph.tapped(), inputs) for inputs in own]
-    except RefusedError as refusal:
-        raise InputError(
-            f"LiteRT runs the model, but not on the given input: {refusal}",
-            "Check its values: an index may be out of range.",
-        ) from refusal
-    known = tolerance.without_padding(graph, samples.joined(batches))
-    objections = [
-        explain.no_reference(f"output '{graph.tensors[n].name}' is never a finite number")
-        for n in graph.outputs
-        if not np.isfinite(known[n]).any()
-    ]
-    return known, objections
+def needs_of(graph: Graph, run: Run, *, tuned: bool) -> Needs:
+    names = (op.name for op in graph.operators)
+    return Needs.of_network(names, run.parsed_layers, run.layers, run.kernels if tuned else None)
 
 
-def refuse_if_too_large(graph: Graph, own_samples: Values | None) -> None:
-    """Every tensor of every sample is kept for the comparison."""
-    count = samples.seeded_count(graph) + len(next(iter((own_samples or {}).values()), ()))
-    tensors = [tensor for number, tensor in graph.used.items() if number not in graph.constants]
-    size = count * sum(tensor.size * np.dtype(tensor.dtype).itemsize for tensor in tensors)
-    if size > _TENSOR_LIMIT_MB << 20:
-        raise InputError(
-            f"the model's tensors come to {size >> 20:,} MB for {count} sample{'s' * (count > 1)}; "
-            f"the limit is {_TENSOR_LIMIT_MB:,} MB",
-            "Give fewer samples, or a smaller --input-shape.",
+def forbidding_fallback(checked: CheckedModel) -> CheckedModel:
+    findings = (
+        replace(finding, severity=Severity.ERROR) if finding.rule == explain.FALLBACK else finding
+        for finding in checked.findings
+    )
+    return replace(checked, findings=tuple(findings))
+
+
+def _runs_to_repeat(final: Comparison, tracer: Tracer) -> dict[int, Run]:
+    """On one thread and on several. A pruned program must give the very same."""
+    comparer, runs = tracer.comparer, {}
+    for threads in (1, max(2, comparer.runner.threads)) if not final.run.failure else ():
+        is_known = threads == comparer.runner.threads and not final.failure
+        runs[threads] = (
+            final.run if is_known else comparer.run(final.graph, tracer.placement, threads)
         )
+    return {} if any(run.failure for run in runs.values()) else runs
 
 
-def _operator_result(op: Operator, final: Examination, mender: Mender) -> OperatorResult:
-    graph, backends = final.graph, mender.examiner.runner.backends
+def _operator_result(op: Operator, final: Comparison, tracer: Tracer) -> OperatorResult:
+    graph, backends = final.graph, tracer.comparer.runner.backends
     drifts = [final.drifts[tensor] for tensor in op.outputs if tensor in final.drifts]
     result = OperatorResult(
         op.index,
         op.name,
+        backend=None,
+        reason="",
         output=", ".join(str(graph.tensors[tensor]) for tensor in op.outputs),
         own_error=final.own_errors.get(op),
         drift=max(drifts, key=lambda error: error.amount, default=None),
@@ -142,16 +197,16 @@ def _operator_result(op: Operator, final: Examination, mender: Mender) -> Operat
     if not final.run.layers:
         return result
     layers = layers_by_operator(graph, final.run.layers).get(op, [])
-    unplaced = mender.placement.get(op, backends[0])
+    unplaced = tracer.placement.get(op, backends[0])
     backend = max((layer.backend for layer in layers), key=backends.index, default=unplaced)
     if backend == backends[0]:
         return replace(result, backend=backend)
-    for fault in mender.faults:
-        if op in fault.cure:
+    for fault in tracer.faults:
+        if op in fault.workaround:
             reason = f"moved there, to mend a {fault.failure.kind.replace('-', ' ')}"
             return replace(result, backend=backend, reason=reason)
     reasons = refusals(layers, final.run.messages)
     if len(reasons) > 1:  # the messages name only the type of layer, so ask about this one alone
-        alone = mender.examiner.run(mender.examiner.part(graph, (op,)), {})
+        alone = tracer.comparer.run(tracer.comparer.part(graph, (op,)), {})
         reasons = refusals(layers, alone.messages) or reasons
     return replace(result, backend=backend, reason="; ".join(sorted(reasons)))

@@ -7,18 +7,19 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from armnn_deploy.check import samples, tolerance
-from armnn_deploy.check.checked_model import Error
+from armnn_deploy.check.checked_model import Deviation
 from armnn_deploy.check.layers import fused_tensors
 from armnn_deploy.link.runner import Failure, FaultKind, Run, Runner
 from armnn_deploy.model import tflite
 from armnn_deploy.model.formats import corrupt
+from armnn_deploy.model.generated_inputs import drawn
 from armnn_deploy.model.graph import Graph, Operator, Values
-from armnn_deploy.model.litert import Reference, RefusedError
+from armnn_deploy.model.litert import LiteRt, RefusedError
 
 Placement = Mapping[Operator, str]
 
 # CpuRef under QEMU on a busy machine does no fewer.
-_SLOWEST_STEPS_A_SECOND = 200_000
+SLOWEST_STEPS_A_SECOND = 200_000
 
 
 def by_position(graph: Graph, placement: Placement) -> dict[int, str]:
@@ -27,22 +28,22 @@ def by_position(graph: Graph, placement: Placement) -> dict[int, str]:
 
 
 @dataclass(frozen=True)
-class Examination:
+class Comparison:
     graph: Graph
     run: Run
     failure: Failure | None
     outputs: Values = field(default_factory=dict)
     suspects: tuple[tuple[Operator, ...], ...] = ()
     """The operators, or fused groups of them, that were wrong on their own inputs."""
-    own_errors: Mapping[Operator, Error] = field(default_factory=dict)
-    drifts: Mapping[int, Error] = field(default_factory=dict)
+    own_errors: Mapping[Operator, Deviation] = field(default_factory=dict)
+    drifts: Mapping[int, Deviation] = field(default_factory=dict)
     """By tensor, against the reference's run of the whole model."""
 
 
 @dataclass
-class Examiner:
+class Comparer:
     runner: Runner
-    reference: Reference
+    reference: LiteRt
     known: Values
     """The inputs and, unless the reference refused the model, every tensor that it computed."""
     timeout: float | None = None
@@ -63,16 +64,16 @@ class Examiner:
     def inputs_of(self, graph: Graph) -> Values:
         if self.known.keys() >= {*graph.inputs}:
             return {number: self.known[number] for number in graph.inputs}
-        return samples.joined([samples.drawn(graph)] * self.sample_count)
+        return samples.joined([drawn(graph)] * self.sample_count)
 
-    def run(self, graph: Graph, placement: Placement) -> Run:
+    def run(self, graph: Graph, placement: Placement, threads: int = 0) -> Run:
         steps = graph.total_work * self.sample_count
-        run = self.runner.run(
+        run = replace(self.runner, threads=threads or self.runner.threads).run(
             tflite.serialize(graph),
             [values.tobytes() for values in self.inputs_of(graph).values()],
             samples=self.sample_count,
             placement=by_position(graph, placement),
-            timeout=self.timeout or 30 + steps / _SLOWEST_STEPS_A_SECOND,
+            timeout=self.timeout or 30 + steps / SLOWEST_STEPS_A_SECOND,
         )
         if graph.original and run.failure and run.failure.message.endswith("truncated or corrupt"):
             raise corrupt("the model", "it fails FlatBuffers' verification")
@@ -80,16 +81,16 @@ class Examiner:
         self.timed_out |= bool(run.failure and run.failure.kind is FaultKind.HANG)
         return run
 
-    def examine(self, graph: Graph, placement: Placement) -> Examination:
+    def compare(self, graph: Graph, placement: Placement) -> Comparison:
         """Run the model as it would ship; then again, tapped, to judge each operator."""
         run = self.run(graph, placement)
         if run.failure or not self.known.keys() >= {*graph.outputs}:
-            return Examination(graph, run, run.failure)
+            return Comparison(graph, run, run.failure)
         outputs = self._decoded(graph, run)
         if isinstance(outputs, Failure):
-            return Examination(graph, run, outputs)
+            return Comparison(graph, run, outputs)
         drifts = self._drifts(graph, outputs)
-        plain = Examination(graph, run, None, outputs, drifts=drifts)
+        plain = Comparison(graph, run, None, outputs, drifts=drifts)
 
         hidden = fused_tensors(graph, run.layers)
         tapped = graph.tapped(hidden)
@@ -130,14 +131,14 @@ class Examiner:
             values[number] = np.frombuffer(content, expected.dtype).reshape(expected.shape)
         return tolerance.without_padding(graph, values)
 
-    def _drifts(self, graph: Graph, values: Values) -> dict[int, Error]:
+    def _drifts(self, graph: Graph, values: Values) -> dict[int, Deviation]:
         return {
             number: tolerance.difference(graph.tensors[number], actual, self.known[number])
             for number, actual in values.items()
         }
 
-    def _judged(self, examination: Examination, taps: Values) -> Examination:
-        graph = examination.graph
+    def _judged(self, comparison: Comparison, taps: Values) -> Comparison:
+        graph = comparison.graph
         seen = self.inputs_of(graph) | taps
         unseen = graph.producers.keys() - seen.keys()
         own_errors, suspects = {}, []
@@ -146,7 +147,7 @@ class Examiner:
                 continue
             unit = self.part(graph, (op, *graph.ancestors(op.inputs, unseen)))
             # If Arm NN's inputs to it are so wrong that LiteRT refuses them, drift is the measure.
-            own_errors[op] = max((examination.drifts[t] for t in outputs), key=_severity)
+            own_errors[op] = max((comparison.drifts[t] for t in outputs), key=_severity)
             with suppress(RefusedError):
                 unit = replace(unit, outputs=outputs)
                 own_errors[op] = tolerance.judge(unit, seen, self.reference)
@@ -157,16 +158,16 @@ class Examiner:
             error = own_errors[suspects[0][-1]]
             message = f"gives wrong results: off by {error}, more than rounding explains"
             failure = Failure(FaultKind.WRONG_RESULT, message)
-        return replace(examination, failure=failure, suspects=(*suspects,), own_errors=own_errors)
+        return replace(comparison, failure=failure, suspects=(*suspects,), own_errors=own_errors)
 
     @staticmethod
-    def _with_wrong_output(examination: Examination, wrong: list[int], why: str) -> Examination:
+    def _with_wrong_output(comparison: Comparison, wrong: list[int], why: str) -> Comparison:
         if not wrong:
-            return examination
-        name, error = examination.graph.tensors[wrong[0]].name, examination.drifts[wrong[0]]
+            return comparison
+        name, error = comparison.graph.tensors[wrong[0]].name, comparison.drifts[wrong[0]]
         message = f"gives wrong results: '{name}' is off by {error}, {why}"
-        return replace(examination, failure=Failure(FaultKind.WRONG_RESULT, message))
+        return replace(comparison, failure=Failure(FaultKind.WRONG_RESULT, message))
 
 
-def _severity(error: Error) -> float:
+def _severity(error: Deviation) -> float:
     return error.of_allowance

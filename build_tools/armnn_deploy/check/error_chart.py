@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from armnn_deploy.check.checked_model import Error, OperatorResult
+from armnn_deploy.check.checked_model import Deviation, OperatorResult
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 70, 990, 10, 190
 _LOWEST_POWER, _HIGHEST_POWER = -3, 3
@@ -40,7 +40,7 @@ def error_chart(operators: Sequence[OperatorResult]) -> Chart | None:
     if not any(op.backend for op in operators):
         return None
 
-    def place(error: Error | None) -> float | None:
+    def place(error: Deviation | None) -> float | None:
         return _y(error.of_allowance) if error else None
 
     width = (_RIGHT - _LEFT) / len(operators)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.check.checked_model import OperatorResult
-from armnn_deploy.check.comparison import Examination
+from armnn_deploy.check.comparison import Comparison
 from armnn_deploy.check.tracing import Fault
 from armnn_deploy.link.runner import FaultKind
 from armnn_deploy.model.graph import Graph, some
@@ -22,8 +22,8 @@ def fault(graph: Graph, found: Fault, backends: Sequence[str]) -> Finding:
     if len(operators) == len(graph.working_operators) > 1:
         lines[1] = "No smaller part of the model shows it:"
     lines += [f"  {found.evidence.graph.describe(op)}" for op in operators[:12]]
-    if found.cure:
-        moves = some([f"{op} to {backend}" for op, backend in found.cure.items()])
+    if found.workaround:
+        moves = some([f"{op} to {backend}" for op, backend in found.workaround.items()])
         lines.append(f"Moving {moves} mends it.")
         fix = "`build --model` applies the move. In your own application, call "
         fix += "armnn_deploy::ApplyPlacement."
@@ -37,19 +37,10 @@ def fault(graph: Graph, found: Fault, backends: Sequence[str]) -> Finding:
             fix = f"If it is only slow, raise --timeout. {fix}"
     return Finding(
         rule=failure.kind.value,
-        severity=Severity.WARNING if found.cure else Severity.ERROR,
+        severity=Severity.WARNING if found.workaround else Severity.ERROR,
         message="\n".join(lines),
         fix=fix,
-        operator=next((op.index for op in (*found.cure, *operators)), None),
-    )
-
-
-def no_reference(reason: str) -> Finding:
-    return Finding(
-        "no-reference",
-        Severity.ERROR,
-        f"LiteRT gives no result, so nothing shows that Arm NN's is right: {reason}",
-        "Export the model again with a current converter.",
+        operator=next((op.index for op in (*found.workaround, *operators)), None),
     )
 
 
@@ -81,7 +72,7 @@ def memory(peak: int | None, on_board: int) -> Iterator[Finding]:
         )
 
 
-def rounding(final: Examination) -> Iterator[Finding]:
+def rounding(final: Comparison) -> Iterator[Finding]:
     graph = final.graph
     if final.failure or not final.outputs:
         return
@@ -100,7 +91,7 @@ def rounding(final: Examination) -> Iterator[Finding]:
         yield _drift(final, worst)
 
 
-def _drift(final: Examination, output: int) -> Finding:
+def _drift(final: Comparison, output: int) -> Finding:
     name, errors = final.graph.tensors[output].name, final.own_errors
     first = next((op for op, error in errors.items() if error.amount), None)
     message = (

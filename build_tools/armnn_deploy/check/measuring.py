@@ -1,54 +1,23 @@
 """What one warm inference costs: instructions under QEMU, or time on a board."""
 
-import json
 import math
-import re
-import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from pathlib import Path
+from typing import Literal
 
-from armnn_deploy.base.findings import Finding
-from armnn_deploy.check.checked_model import Layer, OperatorResult
+from armnn_deploy.check.checked_model import CheckedModel
+from armnn_deploy.check.comparison import SLOWEST_STEPS_A_SECOND
 from armnn_deploy.check.layers import layers_by_operator
-from armnn_deploy.device.counting import RunFailed, count_instructions
+from armnn_deploy.device.counting import InstructionCounter
+from armnn_deploy.device.interface import Device
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.elf.file import Elf
-from armnn_deploy.link.runner import Runner
+from armnn_deploy.libraries.pinned.layers import Layer
+from armnn_deploy.libraries.pinned.symbols import STARTS_INFERENCE, STARTS_LAYER
+from armnn_deploy.link.runner import Failure, Run, Runner
 from armnn_deploy.model.graph import Graph
-
-_STARTS_INFERENCE = re.compile(r"_ZN5armnn8IRuntime15EnqueueWorkloadE\w+")
-_STARTS_LAYER = re.compile(r"_ZNK\w*Workload\w*7ExecuteEv")
-_REPORT = "report.json"
-
-
-@dataclass(frozen=True)
-class Job:
-    """A model as it would be shipped, with one sample."""
-
-    graph: Graph
-    model: bytes
-    inputs: Sequence[bytes]
-    placement: Mapping[int, str]
-
-    def time_limit(self, inferences: int) -> float:
-        """In seconds, and enough for CpuRef under QEMU."""
-        return 120 + inferences * (1 + self.graph.total_work / 200_000)
-
-
-@dataclass(frozen=True)
-class Instructions:
-    total: int
-    by_operator: Mapping[int, int]
-    """By the model's own numbering. One that was folded into another, or removed, is absent."""
-
-    @property
-    def other(self) -> int:
-        """Arm NN's own work round the operators, and copies."""
-        return self.total - sum(self.by_operator.values())
 
 
 @dataclass(frozen=True)
@@ -70,50 +39,72 @@ class Latency:
 
 
 @dataclass(frozen=True)
-class Measurement:
-    kernels: str
-    threads: int
-    instructions: Instructions | None = None
-    latency: Latency | None = None
+class OperatorCost:
+    index: int
+    op: str
+    backend: str | None
+    instructions: int
+    """0 if the operator was folded into another, or removed."""
 
 
 @dataclass(frozen=True)
-class BenchResult:
-    name: str
-    board: str
-    device: str
-    runs: int | None
-    """How many warm inferences each latency is taken from. None under QEMU."""
-    operators: tuple[OperatorResult, ...]
-    measurements: tuple[Measurement, ...]
-    findings: tuple[Finding, ...]
+class Measurement:
+    """It has either `latency_ms` or the three counts."""
+
+    kernels: Literal["tuned", "stock"]
+    threads: int
+    latency_ms: Latency | None = None
+    instructions: int | None = None
+    """In one warm inference, over all threads."""
+    other_instructions: int | None = None
+    """The part of them that belongs to no operator: Arm NN's own work, and copies."""
+    operators: tuple[OperatorCost, ...] | None = None
 
 
-def count(runner: Runner, qemu: Qemu, job: Job) -> Instructions:
-    """Counts from the start of the second inference to the start of the third."""
-    symbols = Elf.open(runner.program.with_name(f"{runner.program.name}.debug")).symbols
+def measure(
+    runner: Runner, graph: Graph, checked: CheckedModel, runs: int
+) -> Measurement | Failure:
+    """With the model's placement and its first sample. `runs` is for a board."""
+    column = Measurement("tuned" if runner.has_tuned_kernels else "stock", runner.threads)
+
+    def run_on(device: Device, repeat: int) -> Run:
+        return replace(runner, device=device).run(
+            checked.content,
+            [values[: len(values) // checked.samples] for values in checked.inputs],
+            repeat=repeat,
+            placement=checked.placement,
+            timeout=120 + repeat * (1 + graph.total_work / SLOWEST_STEPS_A_SECOND),
+        )
+
+    if not isinstance(runner.device, Qemu):
+        run = run_on(runner.device, 1 + runs)
+        return run.failure or replace(column, latency_ms=Latency.of(run.times_ms))
+
+    symbols = Elf.open(runner.program.with_suffix(".debug")).symbols
     inference, layer = (
         {symbol.value & ~1 for symbol in symbols if pattern.fullmatch(symbol.name)}
-        for pattern in (_STARTS_INFERENCE, _STARTS_LAYER)
+        for pattern in (STARTS_INFERENCE, STARTS_LAYER)
     )
-    with _staged(runner, job, repeat=3) as (folder, arguments):
-        marks = count_instructions(
-            qemu,
-            runner.program,
-            arguments,
-            marks=inference | layer,
-            folder=folder,
-            timeout=job.time_limit(3),
-        ).marks
-        listed = json.loads((folder / _REPORT).read_text("utf-8", "replace"))["layers"]
-    _, second, third = (at for at, (address, _) in enumerate(marks) if address in inference)
-    totals = [total for _, total in marks[second : third + 1]]
-    layers = [Layer(it["name"], it["type"], it["backend"], (), ()) for it in listed]
-    costs = [after - before for before, after in pairwise(totals[1:])]
-    return Instructions(totals[-1] - totals[0], _by_operator(job.graph, layers, costs))
+    counter = InstructionCounter(runner.device, inference | layer)
+    if (run := run_on(counter, 3)).failure:
+        return run.failure
+    # From the start of the second inference to the start of the third.
+    _, second, third = (
+        n for n, (address, _) in enumerate(counter.arrivals) if address in inference
+    )
+    totals = [total for _, total in counter.arrivals[second : third + 1]]
+    costs = _by_operator(graph, run.layers, [b - a for a, b in pairwise(totals[1:])])
+    return replace(
+        column,
+        instructions=totals[-1] - totals[0],
+        other_instructions=totals[-1] - totals[0] - costs.total(),
+        operators=tuple(
+            OperatorCost(op.index, op.op, op.backend, costs[op.index]) for op in checked.operators
+        ),
+    )
 
 
-def _by_operator(graph: Graph, layers: Sequence[Layer], costs: Sequence[int]) -> dict[int, int]:
+def _by_operator(graph: Graph, layers: Sequence[Layer], costs: Sequence[int]) -> Counter[int]:
     """Arm NN copies the inputs in, runs the other layers in order, and copies the outputs out."""
     in_order = sorted(layers, key=lambda layer: {"Input": -1, "Output": 1}.get(layer.type, 0))
     found: Counter[int] = Counter()
@@ -121,26 +112,4 @@ def _by_operator(graph: Graph, layers: Sequence[Layer], costs: Sequence[int]) ->
         # A layer that joins operators is charged to the one that does the most arithmetic.
         if operators := layers_by_operator(graph, [layer]):
             found[max(operators, key=lambda op: (graph.work(op), -op.index)).index] += cost
-    return dict(found)
-
-
-def clock(runner: Runner, job: Job, runs: int) -> Latency:
-    with _staged(runner, job, repeat=1 + runs) as (folder, arguments):
-        outcome = runner.device.run(
-            runner.program, arguments, folder=folder, timeout=job.time_limit(runs)
-        )
-        if not outcome.ok:
-            raise RunFailed(runner.program, outcome)
-        return Latency.of(json.loads((folder / _REPORT).read_text("utf-8", "replace"))["times_ms"])
-
-
-@contextmanager
-def _staged(runner: Runner, job: Job, *, repeat: int) -> Iterator[tuple[Path, list[str]]]:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "model.tflite").write_bytes(job.model)
-        arguments = ["model.tflite", "--repeat", str(repeat), "--report", _REPORT]
-        for index, content in enumerate(job.inputs):
-            (folder / f"{index}.bin").write_bytes(content)
-            arguments += ["--input", f"{index}.bin"]
-        yield folder, [*arguments, *runner.options(job.placement)]
+    return found

@@ -1,58 +1,18 @@
-"""Seeded inputs, chosen so that the model's outputs have something to say."""
+"""The samples of a check, chosen so that the model's outputs have something to say."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from armnn_deploy.model.graph import Array, Graph, Tensor, Values
-from armnn_deploy.model.litert import Reference, RefusedError
+from armnn_deploy.base.errors import InputError
+from armnn_deploy.base.findings import Finding, Severity
+from armnn_deploy.check import tolerance
+from armnn_deploy.model.generated_inputs import STYLES, drawn
+from armnn_deploy.model.graph import Array, Graph, Values
+from armnn_deploy.model.litert import LiteRt, RefusedError
 
-_Pattern = Callable[[np.random.Generator, tuple[int, ...]], Array]
-
-
-def _noise(random: np.random.Generator, shape: tuple[int, ...]) -> Array:
-    return random.uniform(-1, 1, shape)
-
-
-def _patches(random: np.random.Generator, shape: tuple[int, ...]) -> Array:
-    """Coarse structure survives the pooling that averages plain noise away."""
-    grid = [min(size, 5) for size in shape]
-    cells = [np.arange(size) * count // size for size, count in zip(shape, grid, strict=True)]
-    return np.asarray(
-        0.8 * _noise(random, tuple(grid))[np.ix_(*cells)] + 0.2 * _noise(random, shape)
-    )
-
-
-# A pattern in [-1, 1]; its range as floats; its share of a quantised range; the highest index.
-# The file does not say what its inputs look like, so these span what is usual.
-_STYLES: Sequence[tuple[_Pattern, tuple[float, float], float, int]] = (
-    (_noise, (-1, 1), 1, 1),
-    (_patches, (0, 1), 1, 7),
-    (_patches, (-3, 3), 1 / 4, 0),
-    (_noise, (-0.1, 0.1), 1 / 16, 63),
-    (_patches, (0, 255), 1 / 2, 3),
-    (_noise, (0.5, 10), 1 / 64, 1),
-)
-
-
-def _draw(tensor: Tensor, style: int, seed: int) -> Array:
-    pattern, (low, high), share, highest_index = _STYLES[style]
-    unit = (pattern(np.random.default_rng([style, seed]), tensor.shape) + 1) / 2
-    if tensor.dtype.startswith("float"):
-        values = low + unit * (high - low)
-    elif tensor.quantized or tensor.dtype.endswith("int8"):
-        limits = np.iinfo(tensor.dtype)
-        zero = min(max((*tensor.zero_points, 0)[0], limits.min), limits.max)
-        values = np.round(zero + share * (limits.min + unit * (limits.max - limits.min) - zero))
-    else:
-        values = np.floor(unit * (2 if tensor.dtype == "bool" else highest_index + 1))
-    return np.asarray(values).astype(tensor.dtype)[np.newaxis]
-
-
-def drawn(graph: Graph, style: int = 0) -> Values:
-    """One sample for each input."""
-    return {n: _draw(graph.tensors[n], style, seed) for seed, n in enumerate(graph.inputs)}
+_TENSOR_LIMIT_MB = 1024
 
 
 def joined(batches: Sequence[Values]) -> Values:
@@ -77,10 +37,10 @@ def seeded_count(graph: Graph) -> int:
     return 3 if graph.total_work < 50_000_000 else 2 if graph.total_work < 200_000_000 else 1
 
 
-def seeded(graph: Graph, reference: Reference) -> Values:
+def seeded(graph: Graph, reference: LiteRt) -> Values:
     """The liveliest of the styles. Raises RefusedError if the reference runs none of them."""
     scored, refusals = [], []
-    for style in range(len(_STYLES)):
+    for style in range(len(STYLES)):
         sample = drawn(graph, style)
         try:
             outputs = reference.run(graph, sample)
@@ -92,3 +52,51 @@ def seeded(graph: Graph, reference: Reference) -> Values:
     if not scored:
         raise refusals[0]
     return joined([sample for *_, sample in sorted(scored)[: seeded_count(graph)]])
+
+
+def reference_values(
+    graph: Graph, own_samples: Values | None, reference: LiteRt
+) -> tuple[Values, list[Finding]]:
+    """Every tensor of every sample as LiteRT computes it, and why it may prove nothing."""
+    own = [own_samples] if own_samples else []
+    try:
+        inputs = seeded(graph, reference)
+        batches = [inputs | reference.run(graph.tapped(), inputs)]
+    except RefusedError as refusal:
+        return joined([*own, drawn(graph)]), [_no_reference(str(refusal))]
+    try:
+        batches[:0] = [inputs | reference.run(graph.tapped(), inputs) for inputs in own]
+    except RefusedError as refusal:
+        raise InputError(
+            f"LiteRT runs the model, but not on the given input: {refusal}",
+            "Check its values: an index may be out of range.",
+        ) from refusal
+    known = tolerance.without_padding(graph, joined(batches))
+    objections = [
+        _no_reference(f"output '{graph.tensors[n].name}' is never a finite number")
+        for n in graph.outputs
+        if not np.isfinite(known[n]).any()
+    ]
+    return known, objections
+
+
+def refuse_if_too_large(graph: Graph, own_samples: Values | None) -> None:
+    """Every tensor of every sample is kept for the comparison."""
+    count = seeded_count(graph) + len(next(iter((own_samples or {}).values()), ()))
+    tensors = [tensor for number, tensor in graph.used.items() if number not in graph.constants]
+    size = count * sum(tensor.size * np.dtype(tensor.dtype).itemsize for tensor in tensors)
+    if size > _TENSOR_LIMIT_MB << 20:
+        raise InputError(
+            f"the model's tensors come to {size >> 20:,} MB for {count} sample{'s' * (count > 1)}; "
+            f"the limit is {_TENSOR_LIMIT_MB:,} MB",
+            "Give fewer samples, or a smaller --input-shape.",
+        )
+
+
+def _no_reference(reason: str) -> Finding:
+    return Finding(
+        "no-reference",
+        Severity.ERROR,
+        f"LiteRT gives no result, so nothing shows that Arm NN's is right: {reason}",
+        "Export the model again with a current converter.",
+    )

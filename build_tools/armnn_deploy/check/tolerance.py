@@ -11,11 +11,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from armnn_deploy.check.checked_model import Error
-from armnn_deploy.model.graph import Array, Graph, Tensor, Values
-from armnn_deploy.model.litert import Reference, RefusedError, in_floats
-
-DETECTION = "TFLite_Detection_PostProcess"
+from armnn_deploy.check.checked_model import Deviation
+from armnn_deploy.model.graph import DETECTION, Array, Graph, Tensor, Values
+from armnn_deploy.model.litert import LiteRt, RefusedError, in_floats
 
 # These only move or pick values, so they have nothing to round.
 _EXACT = re.compile(
@@ -55,7 +53,7 @@ def _share(distance: Array, allowance: Array) -> Array:
     return np.where(allowance > 0, distance / np.maximum(allowance, 1e-300), np.ceil(distance) * 2)
 
 
-def _error(actual: Array, expected: Array, shares: Array) -> Error:
+def _error(actual: Array, expected: Array, shares: Array) -> Deviation:
     in_steps = expected.dtype.kind != "f"
     distance = _distance(actual, expected)
     if not in_steps:
@@ -63,12 +61,12 @@ def _error(actual: Array, expected: Array, shares: Array) -> Error:
     # JSON has no infinity.
     amount, share = (min(float(each.max(initial=0)), 1e30) for each in (distance, shares))
     bias = float(np.mean(actual.astype(np.float64) - expected)) if in_steps and actual.size else 0.0
-    return Error(
+    return Deviation(
         amount, in_steps, share, bias, int(np.count_nonzero(distance)) / max(distance.size, 1)
     )
 
 
-def difference(tensor: Tensor, actual: Array, expected: Array) -> Error:
+def difference(tensor: Tensor, actual: Array, expected: Array) -> Deviation:
     shares = _share(_distance(actual, expected), _allowance(tensor, expected))
     return _error(actual, expected, shares)
 
@@ -85,7 +83,7 @@ def without_padding(graph: Graph, values: Values) -> Values:
     return cleaned
 
 
-def judge(unit: Graph, seen: Values, reference: Reference) -> Error:
+def judge(unit: Graph, seen: Values, reference: LiteRt) -> Deviation:
     """The error of `unit`, an operator or a fused few, given the tensors `seen` in Arm NN."""
     expected = without_padding(unit, reference.run(unit, seen))
     formats = {(t.scales, t.zero_points) for n, t in unit.used.items() if t.dtype != "int32"}
@@ -109,7 +107,7 @@ def judge(unit: Graph, seen: Values, reference: Reference) -> Error:
 
 
 def _second_opinions(
-    unit: Graph, output: int, seen: Values, expected: Array, reference: Reference
+    unit: Graph, output: int, seen: Values, expected: Array, reference: LiteRt
 ) -> Iterator[tuple[Array, Array]]:
     """Other results that are just as right as the reference's, each with its allowance."""
     tensor = unit.tensors[output]
@@ -128,7 +126,7 @@ def _second_opinions(
             yield reference.run(unit, seen, optimized=True)[output], allowance
 
 
-def _unrounded(unit: Graph, output: int, seen: Values, reference: Reference) -> Array:
+def _unrounded(unit: Graph, output: int, seen: Values, reference: LiteRt) -> Array:
     """The result in real arithmetic, counted in steps of the output."""
     quantized = {number: tensor for number, tensor in unit.used.items() if tensor.quantized}
     twin = unit.with_tensors({number: in_floats(tensor) for number, tensor in quantized.items()})
@@ -141,7 +139,7 @@ def _unrounded(unit: Graph, output: int, seen: Values, reference: Reference) -> 
 
 
 def _sensitivity(
-    unit: Graph, output: int, seen: Values, expected: Array, reference: Reference
+    unit: Graph, output: int, seen: Values, expected: Array, reference: LiteRt
 ) -> Array:
     """How far the reference itself moves when its inputs change in their last bits."""
     random = np.random.default_rng(0)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from armnn_deploy.base.progress import say
-from armnn_deploy.check.comparison import Examination, Examiner, Placement
+from armnn_deploy.check.comparison import Comparer, Comparison, Placement
 from armnn_deploy.check.layers import layers_by_operator
 from armnn_deploy.check.shrink import shrink
 from armnn_deploy.link.runner import Failure, FaultKind
@@ -14,11 +14,11 @@ from armnn_deploy.model.graph import Graph, Operator, some
 
 @dataclass(frozen=True)
 class Fault:
-    evidence: Examination
+    evidence: Comparison
     """Of the smallest part that shows it."""
     placement: Placement
     """Under which it showed."""
-    cure: Placement
+    workaround: Placement
     """The moves that mend it; empty if none does."""
 
     @property
@@ -41,77 +41,79 @@ def _alike(failure: Failure | None, original: Failure) -> bool:
 
 
 @dataclass
-class Mender:
-    examiner: Examiner
+class Tracer:
+    comparer: Comparer
     graph: Graph
     placement: dict[Operator, str] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
 
-    def mend(self) -> Examination:
-        """Examine the whole model until it is right, or a fault is left that no move mends."""
-        whole = self.examiner.examine(self.graph, self.placement)
+    def trace(self) -> Comparison:
+        """Compare the whole model until it is right, or a fault is left that no move mends."""
+        whole = self.comparer.compare(self.graph, self.placement)
         while whole.failure:
             say(f"Arm NN {whole.failure.message.splitlines()[0]}\nTracing the fault")
             found = [
-                Fault(evidence, dict(self.placement), self._cure(evidence))
+                Fault(evidence, dict(self.placement), self._workaround(evidence))
                 for evidence in self._isolate(whole, whole.failure)
             ]
             # The part may fail everywhere only because it was cut out; the whole has the last word.
             attempt = self.placement.copy()
             for fault in found:
-                attempt |= fault.cure or self._moves(fault.evidence, fault.operators)
+                attempt |= fault.workaround or self._moves(fault.evidence, fault.operators)
             after = whole
             if attempt != self.placement:
                 moved = [op.index for op in attempt if attempt[op] != self.placement.get(op)]
                 say(f"Checking again after moving operator {some(moved)}")
-                after = self.examiner.examine(self.graph, attempt)
-            if after.failure and not all(fault.cure for fault in found):
+                after = self.comparer.compare(self.graph, attempt)
+            if after.failure and not all(fault.workaround for fault in found):
                 self.faults += found
-                self.placement |= {op: to for fault in found for op, to in fault.cure.items()}
+                self.placement |= {op: to for fault in found for op, to in fault.workaround.items()}
                 return whole
             for fault in found:
-                cure = fault.cure or {op: attempt[op] for op in fault.operators if op in attempt}
-                self.faults.append(replace(fault, cure=cure))
+                workaround = fault.workaround or {
+                    op: attempt[op] for op in fault.operators if op in attempt
+                }
+                self.faults.append(replace(fault, workaround=workaround))
             self.placement, whole = attempt, after
         return whole
 
-    def _examined(self, operators: tuple[Operator, ...], failure: Failure) -> Examination | None:
-        """The examination of this part, if it shows `failure` too."""
-        part = self.examiner.part(self.graph, operators)
+    def _compared(self, operators: tuple[Operator, ...], failure: Failure) -> Comparison | None:
+        """The comparison of this part, if it shows `failure` too."""
+        part = self.comparer.part(self.graph, operators)
         if failure.kind is FaultKind.WRONG_RESULT:
-            examination = self.examiner.examine(part, self.placement)
+            comparison = self.comparer.compare(part, self.placement)
         else:
-            run = self.examiner.run(part, self.placement)
-            examination = Examination(part, run, run.failure)
-        return examination if _alike(examination.failure, failure) else None
+            run = self.comparer.run(part, self.placement)
+            comparison = Comparison(part, run, run.failure)
+        return comparison if _alike(comparison.failure, failure) else None
 
-    def _isolate(self, whole: Examination, failure: Failure) -> list[Examination]:
-        alone = [found for group in whole.suspects if (found := self._examined(group, failure))]
+    def _isolate(self, whole: Comparison, failure: Failure) -> list[Comparison]:
+        alone = [found for group in whole.suspects if (found := self._compared(group, failure))]
         if alone:
             return alone
         smallest = whole
 
         def still_fails(operators: tuple[Operator, ...]) -> bool:
             nonlocal smallest
-            found = self._examined(operators, failure)
+            found = self._compared(operators, failure)
             smallest = found or smallest
             return found is not None
 
         culprits = shrink(self.graph.working_operators, still_fails)
         return [smallest, *self._relatives(culprits, failure)]
 
-    def _relatives(self, culprits: tuple[Operator, ...], failure: Failure) -> Iterator[Examination]:
+    def _relatives(self, culprits: tuple[Operator, ...], failure: Failure) -> Iterator[Comparison]:
         """When one kind of operator fails a second time, trying all of it beats more searches."""
         earlier = [[op.name for op in fault.operators] for fault in self.faults]
         if len(culprits) == 1 and [culprits[0].name] in earlier:
             for op in self.graph.working_operators:
                 is_new = op.name == culprits[0].name and op not in (*culprits, *self.placement)
-                if is_new and (found := self._examined((op,), failure)):
+                if is_new and (found := self._compared((op,), failure)):
                     yield found
 
-    def _moves(self, evidence: Examination, operators: tuple[Operator, ...]) -> dict[Operator, str]:
+    def _moves(self, evidence: Comparison, operators: tuple[Operator, ...]) -> dict[Operator, str]:
         """Each operator's next backend, where it has one."""
-        backends = list(self.examiner.runner.backends)
+        backends = list(self.comparer.runner.backends)
         layers = layers_by_operator(evidence.graph, evidence.run.layers)
         moves = {}
         for op in operators:
@@ -121,15 +123,15 @@ class Mender:
                 moves[op] = backends[position + 1]
         return moves
 
-    def _cure(self, evidence: Examination) -> dict[Operator, str]:
+    def _workaround(self, evidence: Comparison) -> dict[Operator, str]:
         """The cheapest moves after which the part is right."""
         moves = self._moves(evidence, evidence.graph.working_operators)
 
-        def cures(operators: tuple[Operator, ...]) -> bool:
+        def works_around(operators: tuple[Operator, ...]) -> bool:
             trial = self.placement | {op: moves[op] for op in operators}
-            return self.examiner.examine(evidence.graph, trial).failure is None
+            return self.comparer.compare(evidence.graph, trial).failure is None
 
         cheapest_first = tuple(sorted(moves, key=self.graph.work))
-        if not moves or not cures(cheapest_first):
+        if not moves or not works_around(cheapest_first):
             return {}
-        return {op: moves[op] for op in shrink(cheapest_first, cures)}
+        return {op: moves[op] for op in shrink(cheapest_first, works_around)}

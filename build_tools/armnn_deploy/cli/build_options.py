@@ -1,45 +1,31 @@
-"""The options of `build` and `export`, in groups."""
+"""The options of the commands that build against Arm NN.
 
-import functools
-from collections.abc import Callable, Sequence
+Each has the name of the field that takes it, in `Environment`, `LinkChoices` or `build/request.py`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from armnn_deploy.cli.model_options import input_shape_option
-from armnn_deploy.cli.options import comma_separated, sources_option
+from armnn_deploy.cli.options import PATH, comma_separated, input_shape_option, target_option
+from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.link.choices import LinkMode
 from armnn_deploy.target.backends import BUILT_IN
+from armnn_deploy.target.board import Board
+from armnn_deploy.target.project import Project, find_project, load_project
+from armnn_deploy.target.settings_file import picked
 
-_Function = Callable[..., Any]
-_Decorator = Callable[[_Function], _Function]
-
-Given = dict[str, Any]
-"""The options of a group that were really given, so that they can override the project file."""
+_Decorator = Callable[[Any], Any]
 
 
-def option_group(name: str, title: str, *options: _Decorator) -> _Decorator:
-    """Options with a heading in --help, which reach the command as the one argument `name`."""
-
-    def decorate(command: _Function) -> _Function:
-        @functools.wraps(command)
-        def gathering(**values: Any) -> Any:
-            source = click.get_current_context().get_parameter_source
-            own = {each.name: values.pop(each.name) for each in members}
-            given = {key: own[key] for key in own if source(key) is not ParameterSource.DEFAULT}
-            return command(**values, **{name: given})
-
-        function: Any = gathering
-        for option in reversed(options):
-            function = option(function)
-        members = function.__click_params__[-len(options) :]
-        for member in members:
-            member.heading = title
-        return gathering
-
-    return decorate
+class _Grouped(click.Option):
+    def __init__(self, *arguments: Any, heading: str, **others: Any) -> None:
+        super().__init__(*arguments, **others)
+        self.heading = heading
 
 
 class GroupedCommand(click.Command):
@@ -53,32 +39,73 @@ class GroupedCommand(click.Command):
                 formatter.write_dl(records)
 
 
+def _together(*options: _Decorator) -> _Decorator:
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
 def _complete_backends(_ctx: click.Context, _param: click.Parameter, start: str) -> Sequence[str]:
     done, comma, last = start.rpartition(",")
     return [f"{done}{comma}{each.id}" for each in BUILT_IN if each.id.startswith(last)]
 
 
-backends_option = click.option(
-    "--backends",
-    metavar="A,B",
-    callback=comma_separated,
-    shell_complete=_complete_backends,
-    help="Default: CpuAcc,CpuRef.",
-)
-stock_kernels_option = click.option(
-    "--stock-kernels", is_flag=True, help="Use ACL's own kernels on armv7."
+_link, _model, _library = (
+    partial(click.option, cls=_Grouped, heading=heading)
+    for heading in ("Link", "Models", "Libraries and tools")
 )
 
-link_options = option_group(
-    "link",
-    "Link",
+environment_options = _together(
+    target_option,
     click.option(
+        "--project",
+        "project_path",
+        type=PATH,
+        help="A project file, or its folder. Default: the nearest armnn-deploy.toml, if any.",
+    ),
+    _library(
+        "--armnn-root",
+        "armnn_roots",
+        type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+        multiple=True,
+        help="Use the archives and headers under this folder, and build no library. Repeatable.",
+    ),
+)
+
+library_options = _together(
+    _library(
+        "--sources",
+        "source_folders",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        multiple=True,
+        envvar="ARMNN_DEPLOY_SOURCES",
+        help="A folder that `fetch` filled, to look in before downloading.",
+    ),
+    _library("--locked", is_flag=True, help="Fail if the project's lock file does not hold."),
+    _library("--install-tools", is_flag=True, help="Install missing system packages through apt."),
+)
+
+backend_options = _together(
+    _link(
+        "--backends",
+        metavar="A,B",
+        callback=comma_separated,
+        shell_complete=_complete_backends,
+        help="Default: CpuAcc,CpuRef.",
+    ),
+    _link("--stock-kernels", is_flag=True, help="Use only ACL's own kernels on armv7."),
+)
+
+link_options = _together(
+    _link(
         "--shared/--static",
         default=False,
         help="Arm NN's libraries beside the program, or one file (the default).",
     ),
-    backends_option,
-    click.option(
+    _link(
         "--link",
         "mode",
         type=click.Choice([mode.value for mode in LinkMode], case_sensitive=False),
@@ -86,56 +113,56 @@ link_options = option_group(
         callback=lambda _ctx, _param, mode: LinkMode(mode),
         help="The other two use no stubs, and are there for comparison.",
     ),
-    stock_kernels_option,
 )
 
-model_options = option_group(
-    "models",
-    "Models",
-    click.option(
+model_options = _together(
+    _model(
         "--model",
-        "files",
-        type=click.Path(path_type=Path),
+        "models",
+        type=PATH,
         multiple=True,
         help="Check this TFLite model, and link only what it needs. Repeatable.",
     ),
-    input_shape_option,
-    click.option("--prune/--no-prune", default=True, help="With --model. Default: prune."),
-    click.option(
+    input_shape_option(cls=_Grouped, heading="Models"),
+    _model("--prune/--no-prune", default=True, help="With --model. Default: prune."),
+    _model(
         "--keep-operators",
         metavar="ADD,TANH",
         callback=comma_separated,
         help="Further TFLite operators that pruning must keep.",
     ),
-    click.option("--embed-model", "embed", is_flag=True, help="Put the models inside the program."),
-    click.option(
-        "--allow-failing-models",
-        "allow_failing",
-        is_flag=True,
-        help="Ship a model that fails its check.",
+    _model(
+        "--embed-model", "embed_models", is_flag=True, help="Put the models inside the program."
     ),
-)
-
-armnn_root_option = click.option(
-    "--armnn-root",
-    "armnn_roots",
-    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
-    multiple=True,
-    help="Use the archives and headers under this folder, and build no library. Repeatable.",
+    _model("--allow-failing-models", is_flag=True, help="Ship a model that fails its check."),
 )
 
 
-def library_options(*further: _Decorator) -> _Decorator:
-    """The fields of `LibraryChoices`."""
-    return option_group(
-        "libraries",
-        "Libraries and tools",
-        *further,
-        sources_option,
-        click.option(
-            "--locked", is_flag=True, help="Fail if the project's lock file does not hold."
-        ),
-        click.option(
-            "--install-tools", is_flag=True, help="Install missing system packages through apt."
-        ),
-    )
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are not just defaults, and so override the project file."""
+    source = click.get_current_context().get_parameter_source
+    return {name: it for name, it in options.items() if source(name) is not ParameterSource.DEFAULT}
+
+
+def boards_meant(board: Board | None, project: Project | None = None) -> list[Board]:
+    """The one that --target names, or else the project's."""
+    if board:
+        return [board]
+    if boards := (project := project or find_project()) and project.boards():
+        return boards
+    raise click.UsageError("Missing option '--target', and no project file lists `boards`.")
+
+
+def board_meant(board: Board | None, project: Project | None = None) -> Board:
+    board, *others = boards_meant(board, project)
+    if others:
+        raise click.UsageError("The project has several boards: choose one with --target.")
+    return board
+
+
+def environments(options: Mapping[str, Any], *, several: bool = False) -> list[Environment]:
+    """One for each board that is meant. There must be just one, unless there may be `several`."""
+    path, board = options["project_path"], options["board"]
+    project = load_project(path) if path else find_project()
+    boards = boards_meant(board, project) if several else [board_meant(board, project)]
+    return [picked(Environment, {**options, "project": project, "board": it}) for it in boards]

@@ -1,17 +1,48 @@
 """The `armnn-deploy` command, and the one place where exceptions become messages."""
 
 import importlib
+import io
+import logging
 import pkgutil
+import shlex
 import sys
+import tempfile
+import traceback
 from typing import Any, NoReturn
 
 import click
 
 from armnn_deploy.base.errors import DeployError, InputError
 from armnn_deploy.base.files import is_disk_full
+from armnn_deploy.base.process import LOG
 from armnn_deploy.cli import commands
 
 _INTERRUPTED = 130
+_SHOWN = logging.StreamHandler()
+
+
+def _show_commands(_ctx: click.Context, _param: click.Parameter, verbose: bool) -> None:
+    if verbose:
+        LOG.addHandler(_SHOWN)
+
+
+def _with_verbose(command: click.Command) -> click.Command:
+    """-v may come before or after the name of a command."""
+    if _VERBOSE not in command.params:
+        command.params.append(_VERBOSE)
+    for each in command.commands.values() if isinstance(command, click.Group) else ():
+        _with_verbose(each)
+    return command
+
+
+_VERBOSE = click.Option(
+    ["-v", "--verbose"],
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_commands,
+    help="Show each command as it is run, on standard error.",
+)
 
 
 class _Commands(click.Group):
@@ -26,20 +57,39 @@ class _Commands(click.Group):
             return None
         module = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}")
         command: click.Command = module.command
-        return command
+        return _with_verbose(command)
 
     def invoke(self, ctx: click.Context) -> Any:
+        history = io.StringIO()
+        LOG.setLevel(logging.DEBUG)
+        LOG.addHandler(logging.StreamHandler(history))
         try:
             return super().invoke(ctx)
         except DeployError as error:
             _fail(error)
-        except BrokenPipeError:
-            raise  # click ends quietly when the reader of a pipe has gone
+        except (BrokenPipeError, click.ClickException, click.exceptions.Exit, click.Abort):
+            raise  # click ends these itself: quietly, when the reader of a pipe has gone
         except OSError as error:
             _fail(_explain(error))
         except KeyboardInterrupt:
             click.echo("\nInterrupted. Finished work is kept: run the command again.", err=True)
             sys.exit(_INTERRUPTED)
+        except Exception as error:
+            _fail(_our_bug(error, history.getvalue()))
+
+
+def _our_bug(error: Exception, history: str) -> DeployError:
+    from importlib.metadata import version
+
+    heading = (
+        f"armnn-deploy {version('armnn-deploy')}, Python {sys.version}\n$ {shlex.join(sys.argv)}\n"
+    )
+    with tempfile.NamedTemporaryFile(prefix="armnn-deploy-", suffix=".log", delete=False) as log:
+        log.write(f"{heading}{history}{traceback.format_exc()}".encode(errors="backslashreplace"))
+    return InputError(
+        f"this is a bug in armnn-deploy, and no fault of your files: {error!r}",
+        f"Please report it, with the log {log.name}",
+    )
 
 
 def _explain(error: OSError) -> DeployError:
@@ -59,7 +109,9 @@ def _fail(error: DeployError) -> NoReturn:
     sys.exit(error.exit_status)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, params=[_VERBOSE], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="armnn-deploy")
 def main() -> None:
     """Build small static Arm NN programs, audit them and prove them under QEMU.

@@ -1,13 +1,23 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 from click.shell_completion import CompletionItem
 
+from armnn_deploy.base.units import parse_size
+
 _Command = TypeVar("_Command", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+model_argument = click.argument("model", type=PATH)
 
 
 def complete_board(
@@ -19,23 +29,20 @@ def complete_board(
     return names or [CompletionItem(start, type="file")]
 
 
-def target_option(*, required: bool = True) -> Callable[[_Command], _Command]:
-    """`--target`, passed on as `board`: a `Board`, or None where it is optional and absent."""
+def _board(_ctx: click.Context, _param: click.Parameter, target: str | None) -> object:
+    from armnn_deploy.target.board import load_board
 
-    def load(_ctx: click.Context, _param: click.Parameter, target: str | None) -> object:
-        from armnn_deploy.target.board import load_board
+    return None if target is None else load_board(target)
 
-        return None if target is None else load_board(target)
 
-    return click.option(
-        "--target",
-        "board",
-        metavar="BOARD",
-        required=required,
-        callback=load,
-        shell_complete=complete_board,
-        help="A shipped board's name, or the path of a board file.",
-    )
+target_option = click.option(
+    "--target",
+    "board",
+    metavar="BOARD",
+    callback=_board,
+    shell_complete=complete_board,
+    help="A shipped board's name, or the path of a board file.",
+)
 
 
 def comma_separated(
@@ -46,11 +53,52 @@ def comma_separated(
     return tuple(dict.fromkeys(word for word in words if word))
 
 
-sources_option = click.option(
-    "--sources",
-    "source_folders",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
+def parse_bytes(text: str) -> int:
+    try:
+        return parse_size(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from error
+
+
+def debug_file_options(command: _Command) -> _Command:
+    """`--map` and `--debug-file`, passed on as `link_map` and `debug_file`."""
+    link_map = click.option(
+        "--map", "link_map", type=PATH, help="The link map.  [default: FILE.map, if it fits]"
+    )
+    debug_file = click.option(
+        "--debug-file",
+        type=PATH,
+        help="The file with the symbols.  [default: FILE.debug, if it fits]",
+    )
+    return link_map(debug_file(command))
+
+
+def _shapes(
+    _ctx: click.Context, _param: click.Parameter, given: tuple[str, ...]
+) -> dict[str, tuple[int, ...]]:
+    shapes: dict[str, tuple[int, ...]] = {}
+    for text in given:
+        name, equals, sizes = text.rpartition("=")
+        words = re.split(r"\s*[,xX]\s*", sizes.strip(" []()").rstrip(","))
+        if not equals or not all(re.fullmatch("0*[1-9][0-9]{0,8}", word) for word in words):
+            raise click.BadParameter(f"{text!r} is not NAME=1,96,96,3 with sizes of 1 or more")
+        shape = tuple(map(int, words))
+        if shapes.setdefault(name.strip(), shape) != shape:
+            raise click.BadParameter(f"{name} is given two shapes")
+    return shapes
+
+
+input_shape_option = partial(
+    click.option,
+    "--input-shape",
+    "input_shapes",
+    metavar="NAME=1,96,96,3",
     multiple=True,
-    envvar="ARMNN_DEPLOY_SOURCES",
-    help="A folder that `fetch` filled, to look in before downloading.",
+    callback=_shapes,
+    help="Fix the open dimensions of an input. Once for each.",
 )
+
+
+def format_option(*formats: str) -> Callable[[_Command], _Command]:
+    choices = click.Choice(["text", *formats], case_sensitive=False)
+    return click.option("--format", "style", type=choices, default="text", show_default=True)

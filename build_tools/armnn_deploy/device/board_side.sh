@@ -57,9 +57,12 @@ put_files() {
     echo "$PWD/run.${new#part.}"
 }
 
+# RUN NAME=VALUE... -- COMMAND...
 # The status goes into a file: ssh's own could not tell a program's 255 from a lost connection.
 execute() {
     cd "$1/files"
+    shift
+    until [ "$1" = -- ]; do export "$1" && shift; done
     shift
     umask 022
     status=0

@@ -3,7 +3,7 @@
 import platform
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -22,47 +22,47 @@ _QEMU_OF_DEBIAN_12 = """
 """.split()  # noqa: SIM905
 
 
-class RunFailed(DeployError):
-    """The program that was to be measured did not succeed."""
+@dataclass
+class InstructionCounter:
+    """A device that counts. The counts are those of its last run that succeeded."""
 
-    def __init__(self, program: Path, outcome: process.Outcome) -> None:
-        super().__init__(f"{program.name} {outcome.ending}\n{outcome.stderr}".strip())
-
-
-@dataclass(frozen=True)
-class Count:
-    total: int
+    qemu: Qemu
+    marks: Iterable[int] = ()
+    """The addresses of functions."""
+    total: int = 0
     """From the first instruction to the last, over all threads."""
-    marks: tuple[tuple[int, int], ...]
-    """Each arrival at a marked address, in order: the address, and the total until then."""
-    outcome: process.Outcome
+    arrivals: Sequence[tuple[int, int]] = ()
+    """At the marks, in order: the address, and the total until then."""
 
+    @property
+    def description(self) -> str:
+        return self.qemu.description
 
-def count_instructions(
-    qemu: Qemu,
-    program: Path,
-    arguments: Sequence[str],
-    *,
-    marks: Iterable[int] = (),
-    folder: Path | None = None,
-    timeout: float | None,
-) -> Count:
-    """Run `program`, which must succeed. `marks` are the addresses of functions."""
-    with tempfile.TemporaryDirectory() as scratch:
-        log = Path(scratch, "counts")
-        settings = [
-            f"file={_plugin(_emulator(qemu.board.qemu_program))}",
-            f"out={log}",
-            # The lowest bit of a function's address only says that it is Thumb code.
-            *(f"mark={address}" for address in sorted({address & ~1 for address in marks})),
-        ]
-        option = ",".join(setting.replace(",", ",,") for setting in settings)
-        counting = _WithPlugins(qemu.board, qemu.runtime_root, (*qemu.options, "-plugin", option))
-        outcome = counting.run(program, arguments, folder=folder, timeout=timeout)
-        if not outcome.ok:
-            raise RunFailed(program, outcome)
-        *arrivals, (_, total) = (line.split() for line in log.read_text().splitlines())
-    return Count(int(total), tuple((int(at), int(count)) for at, count in arrivals), outcome)
+    def run(
+        self,
+        program: Path,
+        arguments: Sequence[str],
+        *,
+        folder: Path | None = None,
+        env: Mapping[str, str] | None = None,
+        timeout: float | None,
+    ) -> process.Outcome:
+        board = self.qemu.board
+        with tempfile.NamedTemporaryFile("r") as log:
+            settings = [
+                f"file={_plugin(_emulator(board.qemu_program))}",
+                f"out={log.name}",
+                # The lowest bit of a function's address only says that it is Thumb code.
+                *(f"mark={address}" for address in sorted({mark & ~1 for mark in self.marks})),
+            ]
+            option = ",".join(setting.replace(",", ",,") for setting in settings)
+            options = (*self.qemu.options, "-plugin", option)
+            counting = _WithPlugins(board, self.qemu.runtime_root, options)
+            outcome = counting.run(program, arguments, folder=folder, env=env, timeout=timeout)
+            if outcome.ok:
+                *arrivals, (_, total) = map(str.split, log)
+                self.total, self.arrivals = int(total), [(int(at), int(n)) for at, n in arrivals]
+        return outcome
 
 
 @dataclass(frozen=True)

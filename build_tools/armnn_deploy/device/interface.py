@@ -1,6 +1,6 @@
 """What every place that can run a board's programs offers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -18,9 +18,10 @@ class Device(Protocol):
         arguments: Sequence[str],
         *,
         folder: Path | None = None,
+        env: Mapping[str, str] | None = None,
         timeout: float | None,
     ) -> Outcome:
-        """Run `program` in `folder`.
+        """Run `program` in `folder`, with the further variables in `env`.
 
         A device may have its own file system, so arguments name files relative to `folder`. What
         the program writes there is in `folder` afterwards.

@@ -2,7 +2,7 @@
 
 import resource
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,15 +32,16 @@ class Qemu:
         arguments: Sequence[str],
         *,
         folder: Path | None = None,
+        env: Mapping[str, str] | None = None,
         timeout: float | None,
     ) -> process.Outcome:
         _forbid_core_files()
-        return process.run(self.command(program, arguments), cwd=folder, timeout=timeout)
+        return process.run(self.command(program, arguments), cwd=folder, env=env, timeout=timeout)
 
     def run_attached(self, program: Path, arguments: Sequence[str]) -> int:
         """On our own standard streams. Returns the status."""
         _forbid_core_files()
-        return subprocess.call(self.command(program, arguments))
+        return subprocess.call(process.announced(self.command(program, arguments)))
 
 
 def _forbid_core_files() -> None:

@@ -10,19 +10,16 @@ from armnn_deploy.base.progress import say
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.device.ssh import Ssh
 from armnn_deploy.elf.file import Elf, Kind
-from armnn_deploy.libraries.environment import toolchain_of
 from armnn_deploy.target.application import bundled_runner
 from armnn_deploy.target.board import Board
-from armnn_deploy.target.project import find_project
+from armnn_deploy.target.project import find_project, out_folder
+from armnn_deploy.target.target import probe_target
 from armnn_deploy.target.tools import emulator_for, require_tools
-
-_ELF_MACHINES = {"armv7": "arm", "aarch64": "aarch64"}
 
 
 def built_program(board: Board, out: Path | None) -> Path:
-    if project := find_project():
-        return (out or project.out_folder(board)) / project.name
-    return (out or Path("out", board.name)) / bundled_runner().name
+    project = find_project()
+    return (out or out_folder(project, board)) / (project or bundled_runner()).name
 
 
 def run_program(
@@ -34,7 +31,7 @@ def run_program(
         paths = {*_named_in(arguments), *(each for path in copies for each in _tree(path))}
         return host.run_attached(program, arguments, paths)
     require_tools([emulator_for(board)])
-    root = None if elf.kind is Kind.STATIC else board.sysroot or toolchain_of(board).runtime_root
+    root = None if elf.kind is Kind.STATIC else board.sysroot or probe_target(board).runtime_root
     return Qemu(board, root).run_attached(program, arguments)
 
 
@@ -44,7 +41,7 @@ def _open(program: Path, board: Board) -> Elf:
             f"there is no {program}", "Run `armnn-deploy build` first, or name it with --program."
         )
     elf = Elf.open(program)
-    if elf.machine != _ELF_MACHINES[board.arch]:
+    if elf.machine != board.elf_machine:
         raise InputError(
             f"{program} is built for {elf.machine}, but {board.name} is {board.arch}",
             "Name its board with --target.",

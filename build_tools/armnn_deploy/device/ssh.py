@@ -4,7 +4,7 @@ import re
 import shlex
 import signal
 import subprocess
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,12 +12,11 @@ from pathlib import Path
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.progress import say
-from armnn_deploy.device.transfer import Parcel
+from armnn_deploy.device.transfer import Transfer
 
 _BOARD_SIDE = Path(__file__).with_name("board_side.sh")
 _REPLY = b"armnn-deploy replies\n"
 _SSH_ITSELF_FAILED = 255
-_SECONDS_FOR_A_TRIAL = 120
 SHELL_SIGNAL_OFFSET = 128
 # No prompts, since one check connects many times. A board that falls silent is given up in 20 s.
 _OPTIONS = ("BatchMode=yes", "ConnectTimeout=20", "ServerAliveInterval=5", "ServerAliveCountMax=3")
@@ -45,10 +44,14 @@ class Ssh:
         arguments: Sequence[str],
         *,
         folder: Path | None = None,
+        env: Mapping[str, str] | None = None,
         timeout: float | None,
     ) -> process.Outcome:
         paths = [path.relative_to(folder) for path in folder.rglob("*")] if folder else []
-        with self._prepared(program, arguments, folder or Path(), paths) as (run, command):
+        with self._prepared(program, arguments, folder or Path(), paths, env or {}) as (
+            run,
+            command,
+        ):
             outcome = process.run(command, timeout=timeout)
             outcome = replace(outcome, command=(program.name, *arguments))
             if outcome.timed_out:
@@ -59,32 +62,38 @@ class Ssh:
 
     def run_attached(self, program: Path, arguments: Sequence[str], paths: Iterable[Path]) -> int:
         """On our own standard streams, with `paths` of the current folder. Returns the status."""
-        with self._prepared(program, arguments, Path(), paths) as (run, command):
-            self._require(subprocess.call(command), "", f"running {program.name}")
-            return self._collect(run, Path())
-
-    def require_to_run(self, program: Path, arguments: Sequence[str]) -> None:
-        """A trial, so that a board which cannot run the program is not blamed on a model."""
-        outcome = self.run(program, arguments, timeout=_SECONDS_FOR_A_TRIAL)
-        if not outcome.ok:
-            raise InputError(
-                f"{program.name} {outcome.ending} on {self.host}\n{outcome.stderr}".strip(),
-                "Check that --target is this board. If /tmp is mounted noexec, use --remote-dir.",
+        with self._prepared(program, arguments, Path(), paths, {}) as (run, command):
+            self._require(
+                subprocess.call(process.announced(command)), "", f"running {program.name}"
             )
+            return self._collect(run, Path())
 
     @contextmanager
     def _prepared(
-        self, program: Path, arguments: Sequence[str], folder: Path, paths: Iterable[Path]
+        self,
+        program: Path,
+        arguments: Sequence[str],
+        folder: Path,
+        paths: Iterable[Path],
+        env: Mapping[str, str],
     ) -> Iterator[tuple[str, list[str]]]:
         """Yields the folder of this run on the board, and the command that starts it."""
         version = self._copy_program(program)
         files = {f"files/{path}": _content(folder / path) for path in sorted(paths)}
-        parcel = Parcel({"sent": b"", "files": None, **files})
-        reply = self._step("copying files", "put_files", parcel.sha256, *parcel.files, send=parcel)
+        transfer = Transfer({"sent": b"", "files": None, **files})
+        reply = self._step(
+            "copying files", "put_files", transfer.sha256, *transfer.files, send=transfer
+        )
         run = reply.decode(errors="surrogateescape").removesuffix("\n")
         on_board = str(Path(run).parent / version / program.name)
+        variables = [f"{name}={value}" for name, value in env.items()]
         try:
-            yield run, self._command("execute", run, *self.wrapper, on_board, *arguments)
+            yield (
+                run,
+                self._command(
+                    "execute", run, *variables, "--", *self.wrapper, on_board, *arguments
+                ),
+            )
         except (InputError, KeyboardInterrupt):
             self._abandon(run)
             raise
@@ -92,18 +101,18 @@ class Ssh:
     def _copy_program(self, program: Path) -> str:
         """With the libraries beside it. Returns their folder, which is named by their content."""
         paths = [program, *sorted(program.parent.glob("*.so"))]
-        parcel = Parcel({path.name: path.read_bytes() for path in paths})
-        version = f"{program.name}-{parcel.sha256[:12]}"
-        what = (version, parcel.sha256, *parcel.files)
+        transfer = Transfer({path.name: path.read_bytes() for path in paths})
+        version = f"{program.name}-{transfer.sha256[:12]}"
+        what = (version, transfer.sha256, *transfer.files)
         doing = f"copying {program.name}"
         if version != self._last_copied and not self._step(doing, "has_program", *what):
             say(f"Copying {program.name} to {self.host}")
-            self._step(doing, "put_program", *what, send=parcel)
+            self._step(doing, "put_program", *what, send=transfer)
         self._last_copied = version
         return version
 
     def _collect(self, run: str, into: Path | None) -> int:
-        results = Parcel.unpacked(self._step("fetching the results", "collect", run))
+        results = Transfer.unpacked(self._step("fetching the results", "collect", run))
         if into:
             results.write("files", into)
         status = int(results.contents["status"] or b"")
@@ -115,9 +124,10 @@ class Ssh:
         with suppress(InputError):
             self._step("stopping the program", "abandon", run)
 
-    def _step(self, doing: str, *words: str, send: Parcel | None = None) -> bytes:
+    def _step(self, doing: str, *words: str, send: Transfer | None = None) -> bytes:
         data = send.packed() if send else b""
-        done = subprocess.run(self._command(*words), input=data, capture_output=True, check=False)
+        command = process.announced(self._command(*words))
+        done = subprocess.run(command, input=data, capture_output=True, check=False)
         self._require(done.returncode, done.stderr.decode(errors="replace"), doing)
         _, replied, reply = done.stdout.partition(_REPLY)
         if not replied:

@@ -11,7 +11,7 @@ from armnn_deploy.base.files import is_inside, write_atomically
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Transfer:
     contents: Mapping[str, bytes | None]
     """By relative path. None stands for a folder."""
 
@@ -36,7 +36,7 @@ class Parcel:
         return stream.getvalue()
 
     @classmethod
-    def unpacked(cls, packed: bytes) -> "Parcel":
+    def unpacked(cls, packed: bytes) -> "Transfer":
         """Plain files only, and none that would land outside the folder that they are put in."""
         with tarfile.open(fileobj=io.BytesIO(packed), mode="r:") as tar:
             return cls(

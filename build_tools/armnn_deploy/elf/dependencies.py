@@ -21,15 +21,15 @@ def is_toolchain_library(name: str) -> bool:
 
 
 @dataclass
-class Libraries:
+class FoundLibraries:
     found: dict[str, Path] = field(default_factory=dict)
     """By the name that they were asked for, in the loader's order."""
     not_found: list[str] = field(default_factory=list)
     """The C and C++ run-time libraries apart: no backend is in those."""
 
 
-def find_libraries(path: Path, elf: Elf, sysroot: Path | None) -> Libraries:
-    libraries, usual = Libraries(), list(_system_folders(sysroot)) if sysroot else []
+def find_libraries(path: Path, elf: Elf, sysroot: Path | None) -> FoundLibraries:
+    libraries, usual = FoundLibraries(), list(_system_folders(sysroot)) if sysroot else []
     queue: list[tuple[Path, Elf, list[Path]]] = [(path, elf, [])]
     for owner, needing, inherited in queue:
         wants = needing.dependencies

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
+from traceback import walk_tb
 
 from elftools.elf.constants import P_FLAGS
 from elftools.elf.elffile import ELFFile
@@ -66,16 +67,22 @@ def map_file(path: Path) -> Data:
 
 @contextmanager
 def decoding(name: str) -> Iterator[None]:
-    """Blame the file for what goes wrong while its bytes are decoded.
+    """Blame the file if its bytes cannot be decoded. Any other exception is a bug of ours.
 
     pyelftools trusts offsets and counts, so on damaged input it raises all manner of exceptions.
     """
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError:
         raise
     except Exception as error:
-        cause = error if isinstance(error, Malformed) else f"a table in it is invalid ({error!r})"
+        modules = (frame.f_globals["__name__"] for frame, _ in walk_tb(error.__traceback__))
+        if isinstance(error, Malformed):
+            cause = str(error)
+        elif isinstance(error, struct.error) or any(it.startswith("elftools.") for it in modules):
+            cause = f"a table in it is invalid ({error!r})"
+        else:
+            raise
         raise InputError(f"{name} is damaged: {cause}", "Copy or build it again.") from error
 
 

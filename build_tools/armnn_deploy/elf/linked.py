@@ -15,7 +15,7 @@ from armnn_deploy.elf.tables import Symbol
 
 
 @dataclass(frozen=True)
-class Companions:
+class DebugFiles:
     """What the user named. The rest is looked for beside the file."""
 
     debug_file: Path | None = None
@@ -24,10 +24,10 @@ class Companions:
 
 
 class Linked:
-    def __init__(self, path: Path, named: Companions | None = None) -> None:
+    def __init__(self, path: Path, named: DebugFiles | None = None) -> None:
         self.path = path
         self.elf = Elf.open(path)
-        self._named = named or Companions()
+        self._named = named or DebugFiles()
         if self.elf.is_debug_only:
             raise InputError(
                 f"{path} holds debug information only, and no code",

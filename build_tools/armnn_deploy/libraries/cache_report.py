@@ -1,24 +1,23 @@
 """The cache, as `cache show` prints it."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections import defaultdict
+from contextlib import suppress
 
-from armnn_deploy.base.table import aligned
-from armnn_deploy.libraries.cleaning import PARTS
-from armnn_deploy.libraries.libraries import Libraries
-from armnn_deploy.target.target import Toolchain
+from armnn_deploy.base.errors import DeployError
+from armnn_deploy.base.text import aligned
+from armnn_deploy.libraries.cleaning import PARTS, part_sizes
+from armnn_deploy.libraries.library_cache import LibraryCache
+from armnn_deploy.target.board import load_board, shipped_boards
+from armnn_deploy.target.project import find_project
+from armnn_deploy.target.target import Target, probe_target
 
 
 def megabytes(size: int) -> str:
     return f"{size / 1e6:,.1f} MB"
 
 
-def cache_summary(
-    home: Path,
-    sizes: Mapping[str, int],
-    sets: Sequence[Libraries],
-    known: Mapping[str, Sequence[Toolchain]],
-) -> str:
+def cache_summary(cache: LibraryCache) -> str:
+    sizes, sets, known = part_sizes(cache), cache.built(), known_targets(cache)
     parts = [(part, f"{megabytes(size):>11}", PARTS[part]) for part, size in sizes.items()]
     libraries = [
         (
@@ -30,8 +29,21 @@ def cache_summary(
         for each in sets
     ]
     blocks = [
-        f"Cache: {home} ({megabytes(sum(sizes.values()))})",
+        f"Cache: {cache.home} ({megabytes(sum(sizes.values()))})",
         aligned(parts),
         aligned([("Key", "Libraries", "For"), *libraries]) if sets else "No libraries are built.",
     ]
     return "\n\n".join(filter(None, blocks))
+
+
+def known_targets(cache: LibraryCache) -> dict[str, list[Target]]:
+    """By key, those of the shipped boards and the project's, as far as their compilers are here."""
+    boards = list(map(load_board, shipped_boards()))
+    with suppress(DeployError):
+        boards += project.boards() if (project := find_project()) else []
+    by_key = defaultdict(list)
+    for board in dict.fromkeys(boards):
+        with suppress(DeployError):
+            target = probe_target(board)
+            by_key[cache.key(target)].append(target)
+    return by_key

@@ -8,9 +8,10 @@ from armnn_deploy.libraries.library_cache import LibraryCache
 
 QUICK_TO_REMAKE = {
     "bench": "programs that the benchmarks built",
-    "checks": "verdicts on models",
+    "checks": "verdicts of earlier releases on models",
     "logs": "logs of library builds",
     "objects": "compiled sources of programs",
+    "results": "checked models, and what each build last read",
     "runners": "full runners, in which models are checked",
     "work": "one folder for each output folder",
 }
@@ -29,7 +30,7 @@ def size_of(*folders: Path) -> int:
     return sum(path.lstat().st_size for folder in folders for path in folder.rglob("*"))
 
 
-def sizes(cache: LibraryCache) -> dict[str, int]:
+def part_sizes(cache: LibraryCache) -> dict[str, int]:
     return {part: size_of(cache.home / part) for part in PARTS if (cache.home / part).is_dir()}
 
 

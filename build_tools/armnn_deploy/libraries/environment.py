@@ -1,47 +1,59 @@
-"""The first step of every build: the tools are there, and they are the pinned ones."""
+"""The one place where a board, a project and options become a `Target` and its `Libraries`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from armnn_deploy.base.errors import InputError
-from armnn_deploy.base.logged import compiler_launcher, default_to_launcher
-from armnn_deploy.build.request import BuildRequest
-from armnn_deploy.libraries.library_cache import LibraryCache
-from armnn_deploy.libraries.lock_file import FILE_NAME, Lock, hold_to_lock
+from armnn_deploy.libraries import lock_file
+from armnn_deploy.libraries.libraries import Libraries
+from armnn_deploy.target.backends import Backend
 from armnn_deploy.target.board import Board
 from armnn_deploy.target.project import Project
-from armnn_deploy.target.target import Toolchain, probe_toolchain
-from armnn_deploy.target.tools import compiler_for, require_tools, tools_for
+from armnn_deploy.target.target import Target, probe_target
+from armnn_deploy.target.tools import compiler_launcher, require_tools, tools_for
 
 
-def toolchain_to_build_with(request: BuildRequest) -> Toolchain:
-    project, choices = request.project, request.libraries
-    if choices.locked and not project:
-        raise InputError("--locked needs a project, whose lock file it holds the build to")
-    if project:
-        default_to_launcher(project.settings.launcher, project.root)
-    compiler_launcher()  # refuses one that is not there
-    require_tools(tools_for(request.board), install=choices.install_tools)
-    toolchain = probe_toolchain(request.board)
-    if project:
-        now = Lock.of(LibraryCache().recipes, [toolchain])
-        hold_to_lock(project.root / FILE_NAME, now, strictly=choices.locked)
-    return toolchain
+@dataclass(frozen=True)
+class Environment:
+    """Each value is made when it is first needed, so bad input is refused before any long build."""
 
+    board: Board
+    project: Project | None = None
+    armnn_roots: tuple[Path, ...] = ()
+    """In place of the project's."""
+    source_folders: tuple[Path, ...] = ()
+    install_tools: bool = False
+    locked: bool = False
 
-def toolchain_of(board: Board) -> Toolchain:
-    """For a command that builds nothing, and so needs only the compiler."""
-    require_tools([compiler_for(board)])
-    return probe_toolchain(board)
+    @cached_property
+    def target(self) -> Target:
+        launcher = compiler_launcher(self.project.launcher() if self.project else ())
+        require_tools(tools_for(self.board), install=self.install_tools)
+        return probe_target(self.board, launcher)
 
+    @cached_property
+    def libraries(self) -> Libraries:
+        # Imported late: a repeated build needs neither, and must be quick.
+        from armnn_deploy.libraries.library_cache import LibraryCache
+        from armnn_deploy.libraries.own_archives import find_own_archives
 
-def renew_lock(project: Project, boards: Sequence[Board]) -> Path:
-    """Other boards keep their pins, unless the file can no longer be read."""
-    path = project.root / FILE_NAME
-    now = Lock.of(LibraryCache().recipes, list(map(toolchain_of, boards)))
-    try:
-        others = Lock.read(path).boards
-    except InputError:
-        others = {}
-    now.model_copy(update={"boards": others | now.boards}).write(path)
-    return path
+        if self._roots:
+            return find_own_archives(self._roots, self.board)
+        return LibraryCache().provide(self.target, self.source_folders)
+
+    def further_backends(self, names: Sequence[str]) -> list[Backend]:
+        """Those that the libraries may turn out to have, beside CpuAcc and CpuRef."""
+        return list(map(Backend, names)) if self._roots else []
+
+    def hold_to_lock(self) -> None:
+        """For commands whose results ship."""
+        if self.project:
+            lock_file.hold(self.project.root, self.target, strictly=self.locked)
+        elif self.locked:
+            raise InputError("--locked needs a project, whose lock file it holds the build to")
+
+    @cached_property
+    def _roots(self) -> tuple[Path, ...]:
+        return self.armnn_roots or (self.project.armnn_roots(self.board) if self.project else ())

@@ -1,8 +1,14 @@
-"""Built libraries, as a link sees them."""
+"""`Libraries`: the Arm NN to build against, and what can be done with it.
+
+It comes from the pinned recipes, the user's sources or the user's archives. Its users ask what it
+can do, never where it came from.
+"""
 
 from pathlib import Path
 
 from pydantic import BaseModel
+
+from armnn_deploy.libraries.pinned.parser import parser_support
 
 
 class Package(BaseModel, frozen=True):
@@ -21,9 +27,29 @@ class Libraries(BaseModel, frozen=True):
     key: str
     packages: tuple[Package, ...]
     """In link order."""
+    can_be_pruned: bool = True
+    can_be_shared: bool = True
+    takes_stubs: bool = True
+    """Stubs need the private headers. Without them the archives' own registrars are linked."""
+    parses_models: bool = True
+    """Whether it has all that armnn-run needs to run a TFLite file."""
 
     def package(self, name: str) -> Package:
         return next(package for package in self.packages if package.name == name)
+
+    @property
+    def release(self) -> str:
+        return self.package("armnn").version
+
+    @property
+    def takes_tuned_kernels(self) -> bool:
+        """They are written against the private headers of one release."""
+        return self.release == parser_support().release
+
+    @property
+    def public_headers(self) -> Path:
+        armnn = self.package("armnn")
+        return armnn.folder / armnn.include_dirs[0]
 
     @property
     def archives(self) -> list[Path]:

@@ -20,10 +20,10 @@ from armnn_deploy.base.progress import say
 from armnn_deploy.libraries.conan import Conan, Node
 from armnn_deploy.libraries.downloads import fetch_sources
 from armnn_deploy.libraries.libraries import Libraries, Package
-from armnn_deploy.libraries.own_recipe import untried_recipe
+from armnn_deploy.libraries.own_recipe import own_recipe
 from armnn_deploy.libraries.profile import binary_identity, render_profile
 from armnn_deploy.libraries.recipes import PINNED_RECIPES, Recipe, load_recipes
-from armnn_deploy.target.target import Toolchain
+from armnn_deploy.target.target import Target
 
 _BYTES_FOR_A_BUILD = 1 << 30
 
@@ -46,40 +46,40 @@ class LibraryCache:
     def sources(self) -> Path:
         return self.home / "sources"
 
-    def key(self, toolchain: Toolchain) -> str:
+    def key(self, target: Target) -> str:
         """Equal for two toolchains, on any machine, exactly when they share libraries."""
         recipes = sha256_of_tree(self.recipe_folder, self.conanfile)
-        own = [[source.recipe, source.version] for source in toolchain.own_sources]
-        identity = json.dumps([recipes, binary_identity(toolchain), *own])
+        own = [[source.recipe, source.version] for source in target.own_sources]
+        identity = json.dumps([recipes, binary_identity(target), *own])
         return hashlib.sha256(identity.encode()).hexdigest()[:16]
 
-    def find(self, toolchain: Toolchain) -> Libraries | None:
+    def find(self, target: Target) -> Libraries | None:
         """What Conan answered last time, which spares starting it."""
-        return self._read(self._note(toolchain))
+        return self._read(self._note(target))
 
     def built(self) -> list[Libraries]:
         """Every set of libraries that is known to be here."""
         return [found for note in sorted(self._notes.glob("*.json")) if (found := self._read(note))]
 
-    def provide(self, toolchain: Toolchain, source_folders: Sequence[Path] = ()) -> Libraries:
-        for own in toolchain.own_sources:
+    def provide(self, target: Target, source_folders: Sequence[Path] = ()) -> Libraries:
+        for own in target.own_sources:
             say(
                 f"warning: {own.recipe} comes from {own.folder}. This pair of Arm NN and ACL is "
                 "untried: check every model."
             )
-        if libraries := self.find(toolchain):
+        if libraries := self.find(target):
             return libraries
         with self.lock():
-            return self.find(toolchain) or self._build(toolchain, source_folders)
+            return self.find(target) or self._build(target, source_folders)
 
-    def adopt(self, toolchain: Toolchain) -> Libraries | None:
+    def adopt(self, target: Target) -> Libraries | None:
         """Like `find`, but asks Conan too, which may have been given the packages since."""
-        if libraries := self.find(toolchain):
+        if libraries := self.find(target):
             return libraries
-        with self.lock(), self.exported(toolchain):
+        with self.lock(), self.exported(target):
             if self.conan.missing_in_order(self.conanfile):
                 return None
-            return self.remember(toolchain, self.conan.installed(self.conanfile))
+            return self.remember(target, self.conan.installed(self.conanfile))
 
     def fetch(self, into: Path | None = None) -> list[Path]:
         """Get every source archive into the cache, and from there into another folder."""
@@ -93,28 +93,28 @@ class LibraryCache:
         return locked(self.home / "lock", f"the cache in {self.home}")
 
     @contextmanager
-    def exported(self, toolchain: Toolchain) -> Iterator[dict[str, Recipe]]:
+    def exported(self, target: Target) -> Iterator[dict[str, Recipe]]:
         """Give Conan the profile and the recipes of a toolchain. The caller holds the lock."""
-        self.conan.set_up(render_profile(toolchain, parallel_jobs()))
+        self.conan.set_up(render_profile(target, parallel_jobs()))
         recipes = {recipe.name: recipe for recipe in self.recipes}
         with tempfile.TemporaryDirectory(prefix="armnn-deploy-") as scratch:
-            for own in toolchain.own_sources:
-                recipes[own.recipe] = untried_recipe(recipes[own.recipe], own, Path(scratch))
+            for own in target.own_sources:
+                recipes[own.recipe] = own_recipe(recipes[own.recipe], own, Path(scratch))
             for recipe in recipes.values():
                 self.conan.export(recipe)
             yield recipes
 
-    def remember(self, toolchain: Toolchain, nodes: Sequence[Node]) -> Libraries:
-        libraries = Libraries(key=self.key(toolchain), packages=tuple(map(_package, nodes)))
-        write_atomically(self._note(toolchain), libraries.model_dump_json(indent=1))
+    def remember(self, target: Target, nodes: Sequence[Node]) -> Libraries:
+        libraries = Libraries(key=self.key(target), packages=tuple(map(_package, nodes)))
+        write_atomically(self._note(target), libraries.model_dump_json(exclude_defaults=True))
         return libraries
 
     @property
     def _notes(self) -> Path:
         return self.home / "libraries"
 
-    def _note(self, toolchain: Toolchain) -> Path:
-        return self._notes / f"{self.key(toolchain)}.json"
+    def _note(self, target: Target) -> Path:
+        return self._notes / f"{self.key(target)}.json"
 
     def _read(self, note: Path) -> Libraries | None:
         try:
@@ -124,9 +124,9 @@ class LibraryCache:
         here = all(package.folder.is_relative_to(self.home) for package in libraries.packages)
         return libraries if here and all(map(Path.is_file, libraries.archives)) else None
 
-    def _build(self, toolchain: Toolchain, source_folders: Sequence[Path]) -> Libraries:
+    def _build(self, target: Target, source_folders: Sequence[Path]) -> Libraries:
         conan = self.conan
-        with self.exported(toolchain) as recipes:
+        with self.exported(target) as recipes:
             references = conan.missing_in_order(self.conanfile)
             missing = {ref: recipes[ref.partition("/")[0]] for ref in references}
             if missing:
@@ -141,7 +141,7 @@ class LibraryCache:
                 label = f"Building {recipe.name} {recipe.version} ({number} of {len(missing)})"
                 conan.build(reference, label, self.home / "logs" / f"{recipe.name}.log")
                 conan.clean()
-        return self.remember(toolchain, conan.installed(self.conanfile))
+        return self.remember(target, conan.installed(self.conanfile))
 
     def _require_space(self) -> None:
         free = shutil.disk_usage(self.home).free

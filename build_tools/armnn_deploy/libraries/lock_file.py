@@ -1,21 +1,23 @@
 """`armnn-deploy.lock`: the recipes, sources and compilers that a project was built with."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+import tomlkit
 from pydantic import Field
+from tomlkit.items import KeyType, SingleKey
 
 from armnn_deploy.base.errors import DeployError, InputError
 from armnn_deploy.base.files import sha256_of_tree, write_atomically
 from armnn_deploy.base.progress import say
-from armnn_deploy.base.templates import render
-from armnn_deploy.libraries.recipes import Recipe
+from armnn_deploy.libraries.recipes import load_recipes
 from armnn_deploy.target.settings_file import Settings, read_toml, validate
-from armnn_deploy.target.target import Toolchain
+from armnn_deploy.target.target import Target
 
 FILE_NAME = "armnn-deploy.lock"
+_HEADING = "# Written by armnn-deploy. Commit it; `armnn-deploy lock` renews it.\n"
 _RENEW = "`armnn-deploy lock` pins what is here now."
 
 
@@ -26,11 +28,12 @@ class Lock(Settings):
     boards: dict[str, dict[str, str]] = Field(default_factory=dict)
 
     @classmethod
-    def of(cls, recipes: Sequence[Recipe], toolchains: Sequence[Toolchain]) -> "Lock":
+    def of(cls, targets: Sequence[Target]) -> "Lock":
+        recipes = load_recipes()
         return cls(
             recipes={it.name: f"{it.version} {sha256_of_tree(it.folder)[:16]}" for it in recipes},
             sources={it.name: it.source.sha256 for it in recipes},
-            boards={toolchain.board.name: _pins(toolchain) for toolchain in toolchains},
+            boards={target.board.name: _pins(target) for target in targets},
         )
 
     @classmethod
@@ -41,7 +44,10 @@ class Lock(Settings):
             raise InputError(error.message, _RENEW) from error
 
     def write(self, path: Path) -> None:
-        write_atomically(path, render("lock.toml.j2", lock=self, quoted=_quoted))
+        boards = {name: _table(pins) for name, pins in self.boards.items()}
+        tables = {"recipes": _table(self.recipes), "sources": _table(self.sources)}
+        document = {"format": self.format, **tables, "boards": _table(boards)}
+        write_atomically(path, _HEADING + tomlkit.dumps(document))
 
     def differences(self, now: "Lock") -> list[str]:
         """Of the boards, only those that both have."""
@@ -54,8 +60,9 @@ class Lock(Settings):
         return found
 
 
-def hold_to_lock(path: Path, now: Lock, *, strictly: bool) -> None:
+def hold(folder: Path, target: Target, *, strictly: bool) -> None:
     """Report what has changed. What is not pinned yet gets pinned, or `strictly` is refused."""
+    path, now = folder / FILE_NAME, Lock.of([target])
     pinned = Lock.read(path) if path.exists() else now.model_copy(update={"boards": {}})
     new_boards = ", ".join(now.boards.keys() - pinned.boards.keys())
     if differences := pinned.differences(now):
@@ -71,16 +78,26 @@ def hold_to_lock(path: Path, now: Lock, *, strictly: bool) -> None:
         say(f"Pinned {new_boards} in {path}")
 
 
-def _quoted(text: str) -> str:
-    """A JSON string is a TOML string too."""
-    return json.dumps(text, ensure_ascii=False)
+def renew(folder: Path, targets: Sequence[Target]) -> Path:
+    """Other boards keep their pins, unless the file can no longer be read."""
+    path, now = folder / FILE_NAME, Lock.of(targets)
+    with suppress(InputError):
+        now = now.model_copy(update={"boards": Lock.read(path).boards | now.boards})
+    now.write(path)
+    return path
 
 
-def _pins(toolchain: Toolchain) -> dict[str, str]:
+def _table(values: Mapping[str, object]) -> dict[SingleKey, object]:
+    """Sorted and quoted alike in every release, so that renewing a file changes only its pins."""
+    names = sorted(values, key=str.lower)
+    return {SingleKey(name, KeyType.Basic): values[name] for name in names}
+
+
+def _pins(target: Target) -> dict[str, str]:
     return {
-        "compiler": toolchain.banner,
-        "glibc": ".".join(map(str, toolchain.glibc)),
-        **{own.recipe: own.version for own in toolchain.own_sources},
+        "compiler": target.banner,
+        "glibc": ".".join(map(str, target.glibc)),
+        **{own.recipe: own.version for own in target.own_sources},
     }
 
 

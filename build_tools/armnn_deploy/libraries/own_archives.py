@@ -3,12 +3,15 @@
 import filecmp
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from armnn_deploy.base.errors import InputError
+from armnn_deploy.elf.archive import read_members
 from armnn_deploy.elf.file import map_file
+from armnn_deploy.elf.object_facts import ObjectFacts
 from armnn_deploy.libraries.libraries import Libraries, Package
+from armnn_deploy.target.board import Board
+from armnn_deploy.target.cpu_fit import how_to_fit, misfits
 
 UNKNOWN_VERSION = "unknown"
 
@@ -22,22 +25,7 @@ _COMPONENTS = {
 }
 
 
-@dataclass(frozen=True)
-class OwnArmnn:
-    libraries: Libraries
-    headers: Path
-
-    @property
-    def suits_the_runner(self) -> bool:
-        """armnn-run needs the TFLite parser, and the interface of Arm NN 23.05 or later."""
-        return (
-            any(path.name == "libarmnnTfLiteParser.a" for path in self.libraries.archives)
-            and (self.headers / "armnnTfLiteParser").is_dir()
-            and b"OptimizerOptionsOpaque" in (self.headers / "armnn/INetwork.hpp").read_bytes()
-        )
-
-
-def find_own_armnn(roots: Sequence[Path]) -> OwnArmnn:
+def find_own_archives(roots: Sequence[Path], board: Board) -> Libraries:
     where = ", ".join(map(str, roots))
     found = [path for root in roots for path in sorted(root.rglob("lib*.a")) if path.is_file()]
     if not any(path.name == "libarmnn.a" for path in found):
@@ -69,7 +57,25 @@ def find_own_armnn(roots: Sequence[Path]) -> OwnArmnn:
                     archives=tuple(archives),
                 )
             )
-    return OwnArmnn(Libraries(key="own", packages=tuple(packages)), headers)
+            _require_fit(archives, board)
+    return Libraries(
+        key="own",
+        packages=tuple(packages),
+        can_be_pruned=False,
+        can_be_shared=False,
+        takes_stubs=False,
+        # The runner is written against the interface of 23.05.
+        parses_models=any(path.name == "libarmnnTfLiteParser.a" for path in found)
+        and (headers / "armnnTfLiteParser").is_dir()
+        and b"OptimizerOptionsOpaque" in (headers / "armnn/INetwork.hpp").read_bytes(),
+    )
+
+
+def _require_fit(archives: Sequence[Path], board: Board) -> None:
+    for archive in archives:
+        facts = [ObjectFacts.of(it.label, it.elf()) for it in read_members(archive) if it.is_elf]
+        for misfit in misfits(facts, board):
+            raise InputError(f"{archive} does not fit the board. {misfit}", how_to_fit(board))
 
 
 def _distinct(paths: Sequence[Path]) -> list[Path]:

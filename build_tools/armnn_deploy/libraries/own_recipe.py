@@ -16,7 +16,7 @@ from armnn_deploy.libraries.recipes import Recipe
 from armnn_deploy.target.own_sources import OwnSource, source_files
 
 
-def untried_recipe(recipe: Recipe, own: OwnSource, scratch: Path) -> Recipe:
+def own_recipe(recipe: Recipe, own: OwnSource, scratch: Path) -> Recipe:
     """Only `conandata.yml` differs: it pins an archive of the folder, and the patches that fit."""
     folder, archive = scratch / recipe.name, scratch / f"{recipe.name}.tar"
     shutil.copytree(recipe.folder, folder)

@@ -3,47 +3,46 @@
 import re
 import shlex
 
-from armnn_deploy.base.logged import compiler_launcher
 from armnn_deploy.base.templates import render
-from armnn_deploy.target.target import Toolchain
+from armnn_deploy.target.target import Target
 
 # Position-independent, so that one archive serves static and shared programs. A section for each
 # function and object, so that the linker can drop it. No warnings: the code is not ours to mend.
 _LIBRARY_FLAGS = ("-fPIC", "-ffunction-sections", "-fdata-sections", "-w", "-Wno-psabi")
 
 
-def binary_identity(toolchain: Toolchain) -> dict[str, str]:
+def binary_identity(target: Target) -> dict[str, str]:
     """What decides the libraries' bytes, beyond the recipes.
 
     Conan's own settings know only the architecture and the compiler's major version, and would
     hand one CPU's binaries to another. The flags name the CPU, the FPU and the sysroot.
     """
     return {
-        "compiler": toolchain.banner,
-        "glibc": ".".join(map(str, toolchain.glibc)),
-        "flags": shlex.join([*toolchain.flags, *_LIBRARY_FLAGS]),
+        "compiler": target.banner,
+        "glibc": ".".join(map(str, target.glibc)),
+        "flags": shlex.join([*target.flags, *_LIBRARY_FLAGS]),
     }
 
 
-def render_profile(toolchain: Toolchain, jobs: int) -> str:
-    board = toolchain.board
+def render_profile(target: Target, jobs: int) -> str:
+    board = target.board
     armv7 = "armv7hf" if board.float_abi == "hard" else "armv7"
-    flags = [*toolchain.flags, *_LIBRARY_FLAGS]
+    flags = [*target.flags, *_LIBRARY_FLAGS]
     conf = {
-        "user.armnn_deploy:identity": binary_identity(toolchain),
+        "user.armnn_deploy:identity": binary_identity(target),
         "tools.info.package_id:confs": ["user.armnn_deploy:identity"],
-        "tools.build:compiler_executables": {"cpp": str(toolchain.compiler)},
+        "tools.build:compiler_executables": {"cpp": str(target.compiler)},
         "tools.build:cxxflags": [_for_cmake(flag) for flag in flags],
         "user.armnn_deploy.tools:flags": flags,
-        "user.armnn_deploy.tools:ar": [str(toolchain.binutil("ar"))],
-        "user.armnn_deploy.tools:launcher": compiler_launcher(),
+        "user.armnn_deploy.tools:ar": [str(target.binutil("ar"))],
+        "user.armnn_deploy.tools:launcher": list(target.launcher),
         "tools.build:jobs": jobs,
         "tools.cmake.cmaketoolchain:generator": "Ninja",
         # Also on an aarch64 host, where Conan would take the build for a native one.
         "tools.build.cross_building:cross_build": True,
     }
     arch = armv7 if board.arch == "armv7" else "armv8"
-    return render("conan-profile.j2", arch=arch, toolchain=toolchain, conf=conf)
+    return render("conan-profile.j2", arch=arch, target=target, conf=conf)
 
 
 def _for_cmake(flag: str) -> str:

@@ -14,9 +14,21 @@ from armnn_deploy.base.files import copy_atomically, is_inside
 from armnn_deploy.libraries.conan import REMOTE
 from armnn_deploy.libraries.libraries import Libraries
 from armnn_deploy.libraries.library_cache import LibraryCache
-from armnn_deploy.target.target import Toolchain
+from armnn_deploy.target.board import Board
+from armnn_deploy.target.target import Target, probe_target
 
 _MISSING = re.compile(r"Missing prebuilt package for '([^'#]+)")
+
+
+def libraries_to_share(cache: LibraryCache, board: Board | None) -> list[Libraries]:
+    """Those of one board, or all."""
+    sets = list(filter(None, [cache.adopt(probe_target(board))])) if board else cache.built()
+    if not sets:
+        which = f" for {board.name}" if board else ""
+        raise InputError(
+            f"no libraries{which} are built in {cache.home}", "Run `armnn-deploy build` first."
+        )
+    return sets
 
 
 def save(cache: LibraryCache, sets: Sequence[Libraries], file: Path) -> None:
@@ -38,10 +50,10 @@ def push(cache: LibraryCache, sets: Sequence[Libraries], url: str) -> None:
         cache.conan.run("upload", f"--list={listed}", f"--remote={REMOTE}", "--confirm")
 
 
-def pull(cache: LibraryCache, toolchain: Toolchain, url: str) -> Libraries:
+def pull(cache: LibraryCache, target: Target, url: str) -> Libraries:
     """Only binaries of our own recipe revisions are asked for, so no recipe is downloaded."""
-    with cache.lock(), cache.exported(toolchain), _remote(cache, url):
-        return cache.remember(toolchain, cache.conan.installed(cache.conanfile, remote=True))
+    with cache.lock(), cache.exported(target), _remote(cache, url):
+        return cache.remember(target, cache.conan.installed(cache.conanfile, remote=True))
 
 
 @contextmanager

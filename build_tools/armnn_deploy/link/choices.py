@@ -1,10 +1,15 @@
 """What a user can choose about a link."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
-from armnn_deploy.target.backends import BUILT_IN, CPU_ACC, Backend
-from armnn_deploy.target.board import Board
+from armnn_deploy.base.errors import InputError
+from armnn_deploy.libraries.environment import Environment
+from armnn_deploy.target.backends import BUILT_IN, CPU_ACC, CPU_REF, Backend, choose_backends
+from armnn_deploy.target.project import Project
+from armnn_deploy.target.settings_file import picked
 
 SHARED_LIBRARIES = ("libarmnn.so", "libarmnnTfLiteParser.so")
 
@@ -18,6 +23,8 @@ class LinkMode(StrEnum):
 @dataclass(frozen=True)
 class LinkChoices:
     backends: tuple[Backend, ...] = BUILT_IN
+    backends_named: bool = False
+    """If not, any that the libraries lack or the models do not use are left out."""
     mode: LinkMode = LinkMode.SELECTIVE
     shared: bool = False
     stock_kernels: bool = False
@@ -26,7 +33,26 @@ class LinkChoices:
     def uses_stubs(self) -> bool:
         return self.mode is LinkMode.SELECTIVE
 
-    def uses_tuned_kernels(self, board: Board) -> bool:
-        wanted = self.uses_stubs and CPU_ACC in self.backends and not self.stock_kernels
-        # They are written against the pinned Arm NN's private headers.
-        return wanted and board.arch == "armv7" and not board.armnn_source
+    @property
+    def uses_tuned_kernels(self) -> bool:
+        return self.uses_stubs and CPU_ACC in self.backends and not self.stock_kernels
+
+    @property
+    def cpu_backends(self) -> list[str]:
+        """The ids of those that can run under QEMU."""
+        return [it.id for it in self.backends if it.id in (CPU_ACC.id, CPU_REF.id)]
+
+
+def link_choices(
+    environment: Environment, project: Project | None, options: Mapping[str, Any]
+) -> LinkChoices:
+    """An option overrides the project's key."""
+    names = options.get("backends") or (project.settings.backends if project else ())
+    known = [*(project.own_backends() if project else ()), *BUILT_IN]
+    try:
+        backends = choose_backends(names, known, environment.further_backends(names))
+    except InputError as error:
+        if project and names == project.settings.backends:
+            raise InputError(f"{project.file}: backends: {error.message}", error.hint) from error
+        raise
+    return picked(LinkChoices, {**options, "backends": backends, "backends_named": bool(names)})

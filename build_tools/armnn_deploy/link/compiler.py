@@ -8,7 +8,7 @@ from pathlib import Path
 from armnn_deploy.base.locations import DATA
 from armnn_deploy.link.plan import Compilation, object_for
 from armnn_deploy.target.application import Application
-from armnn_deploy.target.target import Toolchain
+from armnn_deploy.target.target import Target
 
 HELPER_HEADERS = DATA / "runtime" / "include"
 _KERNELS = DATA / "kernels"
@@ -34,7 +34,7 @@ def flags_for_launcher(launcher: Iterable[str]) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Compiler:
-    toolchain: Toolchain
+    target: Target
     include_dirs: tuple[Path, ...]
     """Those of Arm NN and its dependencies."""
     aliases: dict[Path, str]
@@ -50,9 +50,9 @@ class Compiler:
             for source in application.sources
         ]
 
-    def part_of(self, application: Application, source: Path, target: str) -> Compilation:
+    def part_of(self, application: Application, source: Path, object_file: str) -> Compilation:
         flags = (f"-ffile-prefix-map={application.root}={application.name}", *application.flags)
-        return self._unit(source, target, flags, (*application.include_dirs, HELPER_HEADERS))
+        return self._unit(source, object_file, flags, (*application.include_dirs, HELPER_HEADERS))
 
     def generated(self, name: str, include_dirs: Iterable[Path] = ()) -> Compilation:
         flags = ("-Os", *_AS_LIBRARY)
@@ -66,7 +66,7 @@ class Compiler:
         ]
 
     def _unit(
-        self, source: Path, target: str, flags: Iterable[str], include_dirs: Iterable[Path]
+        self, source: Path, object_file: str, flags: Iterable[str], include_dirs: Iterable[Path]
     ) -> Compilation:
         # Of two prefixes that match a path, GCC takes the later one.
         aliases = sorted({DATA: "armnn-deploy", **self.aliases}.items())
@@ -76,9 +76,9 @@ class Compiler:
             flags = ("-std=c++17", *(flag for flag in flags if not _C_STANDARD.match(flag)))
         return Compilation(
             str(source),
-            target,
+            object_file,
             flags=(
-                *self.toolchain.flags,
+                *self.target.flags,
                 *_COMMON,
                 *flags,
                 *(f"-ffile-prefix-map={folder}={alias}" for folder, alias in aliases),

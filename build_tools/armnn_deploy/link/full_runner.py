@@ -1,40 +1,60 @@
-"""The full, unpruned armnn-run, in which models are checked and measured."""
+"""The full runner: armnn-run with nothing pruned, in which models are checked and measured."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import copy_atomically
 from armnn_deploy.base.locations import cache_home
-from armnn_deploy.base.stamp import Stamp
-from armnn_deploy.build.model_table import render_model_table
-from armnn_deploy.libraries.library_cache import LibraryCache
+from armnn_deploy.base.store import Entry, digest
+from armnn_deploy.device.qemu import Qemu
+from armnn_deploy.libraries.libraries import Libraries
 from armnn_deploy.link.choices import LinkChoices
+from armnn_deploy.link.fitting import fitted
+from armnn_deploy.link.plan import LinkPlan
 from armnn_deploy.link.planner import Planner
+from armnn_deploy.link.runner import Runner
 from armnn_deploy.link.scons import execute
 from armnn_deploy.link.workspace import working_for
-from armnn_deploy.target.application import bundled_runner
-from armnn_deploy.target.board import Board
-from armnn_deploy.target.target import probe_toolchain
-from armnn_deploy.target.tools import require_tools, tools_for
+from armnn_deploy.target.target import Target
+
+WHAT_THE_RUNNER_NEEDS = "Arm NN 23.05 or later, with libarmnnTfLiteParser.a and its header"
 
 
-def full_runner(board: Board, *, stock_kernels: bool = False) -> Path:
-    """A static runner with every backend, built into the cache, libraries and all, if need be."""
-    require_tools(tools_for(board))
-    toolchain = probe_toolchain(board)
-    libraries = LibraryCache().provide(toolchain)
-    runner = bundled_runner()
-    choices = LinkChoices(stock_kernels=stock_kernels)
-    plan = Planner(toolchain, libraries, choices, [runner], render_model_table()).plan()
+def full_runner(target: Target, libraries: Libraries, choices: LinkChoices) -> Runner:
+    """Set to run a model under QEMU as a program that is linked with `choices` would."""
+    if not libraries.parses_models:
+        raise InputError(
+            "models cannot be checked in this Arm NN",
+            f"That takes {WHAT_THE_RUNNER_NEEDS}. Leave the models out of the build.",
+        )
+    choices = fitted(choices, target, libraries)
+    if not choices.cpu_backends:
+        raise InputError(
+            "models are checked under QEMU, on CpuAcc or CpuRef", "Add one of them to the backends."
+        )
+    # Both backends are linked whichever are used, so that few runners serve all choices.
+    linked = fitted(LinkChoices(stock_kernels=not choices.uses_tuned_kernels), target, libraries)
+    on_cpu = tuple(it for it in linked.backends if it.id in linked.cpu_backends)
+    plan = Planner(target, libraries, replace(linked, backends=on_cpu, backends_named=True)).plan()
+    return Runner(
+        _linked(plan),
+        Qemu(target.board),
+        tuple(choices.cpu_backends),
+        threads=min(target.board.cores, Runner.MOST_THREADS),
+        has_tuned_kernels=choices.uses_tuned_kernels,
+    )
 
-    kernels = "tuned" if choices.uses_tuned_kernels(board) else "stock"
-    program = cache_home() / "runners" / f"{libraries.key}-{kernels}" / runner.name
+
+def _linked(plan: LinkPlan) -> Path:
+    (binary,) = plan.binaries
+    program = cache_home() / "runners" / digest(plan.to_json())[:16] / binary.name
     with working_for(program.parent) as work:
-        stamp = Stamp(work / "stamp.json", plan.to_json())
-        if not stamp.recall():
+        entry = Entry(Path, program)
+        if not entry.load():
             inputs = execute(plan, work, "Linking the full runner")
             # The pruner reads the tuned kernels' archive.
-            archives = [archive.path for archive in plan.archives]
-            for name in (*archives, f"{runner.name}.debug", runner.name):
+            for name in (*(it.path for it in plan.archives), f"{binary.name}.debug", binary.name):
                 copy_atomically(work / name, program.with_name(Path(name).name))
-            stamp.remember(True, [*inputs, program])
+            entry.save(program, watching=[*inputs, program])
     return program

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from armnn_deploy.libraries.pinned import symbols
 from armnn_deploy.link.choices import SHARED_LIBRARIES, LinkChoices, LinkMode
 from armnn_deploy.link.plan import Argument, Binary
 from armnn_deploy.link.pthread import PTHREAD_CURE
-from armnn_deploy.target.target import Toolchain
+from armnn_deploy.target.target import Target
 
 STUBS = "lib/libarmnn_registrars.a"
+OWN_REGISTRARS = "lib/libown_registrars.a"
 KERNELS = "lib/libarmnn_kernels.a"
-
-_CONFIGURE_LOGGING = "_ZN5armnn16ConfigureLoggingEbbNS_11LogSeverityE"
-_CREATE_RUNTIME = "_ZN5armnn8IRuntime9CreateRawERKNS0_15CreationOptionsE"
 
 
 def _whole(*archives: str) -> tuple[str, ...]:
@@ -21,11 +20,11 @@ def _whole(*archives: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Linker:
-    toolchain: Toolchain
+    target: Target
     choices: LinkChoices
     archives: dict[str, str]
     """Each library's archive by the library's name, in link order."""
-    registrars: str | None = STUBS
+    registrars: str | None
     """The archive that is linked whole."""
 
     def program(self, name: str, own: Sequence[Argument]) -> Binary:
@@ -43,7 +42,9 @@ class Linker:
         parser_archive = archives.pop("armnnTfLiteParser")
         contents = {
             runtime: [
-                Argument((f"-Wl,-u,{_CREATE_RUNTIME}",), "nothing else here asks for the runtime"),
+                Argument(
+                    (f"-Wl,-u,{symbols.CREATE_RUNTIME}",), "nothing else here asks for the runtime"
+                ),
                 Argument(_whole(archives.pop("armnnUtils")), "part of the public interface"),
                 *self.armnn(archives),
             ],
@@ -71,7 +72,7 @@ class Linker:
         on_demand = list(archives.values())
         arguments = []
         if self.choices.uses_stubs:
-            logging = (f"-Wl,-u,{_CONFIGURE_LOGGING}",)
+            logging = (f"-Wl,-u,{symbols.CONFIGURE_LOGGING}",)
             if self.registrars:
                 reason = "nothing refers to a registrar, so it must be forced in"
                 arguments.append(Argument(_whole(self.registrars), reason))
@@ -81,8 +82,8 @@ class Linker:
             whole = [archives[name] for name in ("armnnTfLiteParser", "armnn") if name in archives]
             arguments.append(Argument(_whole(*whole), "upstream's way to keep the registrars"))
             on_demand = [archive for archive in on_demand if archive not in whole]
-        if self.choices.uses_tuned_kernels(self.toolchain.board):
-            hook = ("-Wl,-u,armnn_neon_overrides",)
+        if self.choices.uses_tuned_kernels:
+            hook = (f"-Wl,-u,{symbols.TUNED_KERNELS_HOOK}",)
             arguments.append(Argument(hook, "CpuAcc refers to the tuned kernels only weakly"))
         group = ("-Wl,--start-group", *on_demand, "-Wl,--end-group")
         return [*arguments, Argument(group, "linked on demand; they refer to each other")]
@@ -93,7 +94,7 @@ class Linker:
         )
         as_upstream = self.choices.mode is LinkMode.WHOLE_ARCHIVE
         return [
-            Argument((*self.toolchain.flags, "-pthread"), "the board"),
+            Argument((*self.target.flags, "-pthread"), "the board"),
             Argument(("-Blinker/", "-fuse-ld=lld"), "GNU ld cannot fold identical functions"),
             *([] if as_upstream else [shrinking]),
             Argument(("-Wl,--emit-relocs,--build-id=sha1",), "for `why` and for debuggers"),
@@ -101,7 +102,7 @@ class Linker:
 
     def _static_runtime(self) -> list[Argument]:
         arguments = [Argument(("-static",), "one file to deploy")]
-        if self.toolchain.glibc < (2, 34):
+        if self.target.glibc < (2, 34):
             arguments.append(Argument(("-ldl",), "a user's own Arm NN may load backends"))
             # The links that exist for comparison stay as upstream makes them.
             if self.choices.uses_stubs:

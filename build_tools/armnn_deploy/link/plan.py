@@ -1,4 +1,4 @@
-"""The link plan: everything that SCons is to do, as plain data, with the reason for each choice.
+"""`LinkPlan`: everything that SCons is to do, as plain data, with the reason for each choice.
 
 Relative paths are inside the work folder, where each package is a link named after it. So no
 path of the cache reaches the linker, or the map that it writes.
@@ -7,6 +7,7 @@ path of the cache reaches the linker, or the map that it writes.
 import json
 import os
 from dataclasses import asdict, dataclass, field
+from hashlib import sha256
 from pathlib import Path
 
 
@@ -17,6 +18,14 @@ class Compilation:
     flags: tuple[str, ...]
     include_dirs: tuple[str, ...]
     """Those whose headers can change, and are watched."""
+
+
+@dataclass(frozen=True)
+class MergedObject:
+    """One object made of others, and of whole archives. A linker takes all of it or nothing."""
+
+    path: str
+    parts: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -64,15 +73,16 @@ class LinkPlan:
     """Symbolic links to make in the work folder."""
     launcher_flags: tuple[str, ...] = ()
     """What the compiler needs to make the same objects as it does without the launcher."""
-    generated: dict[str, str] = field(default_factory=dict)
-    """The text of each generated file."""
+    generated: dict[str, str | bytes] = field(default_factory=dict)
+    """The content of each generated file."""
     compilations: tuple[Compilation, ...] = ()
+    merged_objects: tuple[MergedObject, ...] = ()
     archives: tuple[Archive, ...] = ()
     edited_archives: tuple[EditedArchive, ...] = ()
     binaries: tuple[Binary, ...] = ()
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), indent=1)
+        return json.dumps(asdict(self), indent=1, default=lambda it: sha256(it).hexdigest())
 
 
 def object_for(source: Path, root: Path, group: str) -> str:

@@ -1,61 +1,65 @@
 """Turns the user's choices and the package archives into a link plan."""
 
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from armnn_deploy.base.logged import compiler_launcher
 from armnn_deploy.base.templates import render
+from armnn_deploy.elf.archive import archive_of
 from armnn_deploy.libraries.libraries import Libraries
 from armnn_deploy.link.choices import LinkChoices
 from armnn_deploy.link.compiler import Compiler, flags_for_launcher
-from armnn_deploy.link.linker import KERNELS, STUBS, Linker
+from armnn_deploy.link.fitting import own_registrars
+from armnn_deploy.link.linker import KERNELS, OWN_REGISTRARS, STUBS, Linker
 from armnn_deploy.link.plan import Archive, Argument, Compilation, LinkPlan
-from armnn_deploy.target.application import Application
+from armnn_deploy.target.application import Application, bundled_probe, bundled_runner
 from armnn_deploy.target.backends import BUILT_IN, Backend
-from armnn_deploy.target.target import Toolchain
+from armnn_deploy.target.target import Target
 
-_MODEL_TABLE = "generated/models.cpp"
+MODEL_TABLE = "generated/models.cpp"
 _APPLICATION = "lib/libapplication.a"
 
 
 @dataclass(frozen=True)
 class Planner:
-    toolchain: Toolchain
+    target: Target
     libraries: Libraries
     choices: LinkChoices
-    applications: Sequence[Application]
-    """The program, and after it the runner that is run in its place, if it is not that itself."""
-    model_table: str
-    own_registrars: str | None = None
-    """With a user's own Arm NN: an archive of its registrars, which takes the place of stubs."""
+    """As `fitted` returns them."""
+    application: Application | None = None
+    """The user's program. Its options are unknown, so a runner that is linked alike is run."""
+    model_files: Mapping[str, str | bytes] = field(default_factory=dict)
+    """`MODEL_TABLE`, and the files that it embeds."""
 
     def plan(self) -> LinkPlan:
-        stubs = {
+        generated: dict[str, str | bytes] = {
             _stub(backend): render("registrar.cpp.j2", backend=backend)
             for backend in (*self._stubbed, *self._own_backends)
         }
+        generated[MODEL_TABLE] = render("models.cpp.j2", models=())
+        if not self.libraries.takes_stubs:
+            registrars = own_registrars(self.choices, self.libraries)
+            generated[OWN_REGISTRARS] = archive_of([each.member for each in registrars])
         archives = {
             STUBS: [self.compiler.generated(_stub(backend)) for backend in self._stubbed],
-            KERNELS: self.compiler.kernels() if self._tuned else [],
-            _APPLICATION: self.compiler.application(self._program) if self._own_backends else [],
+            KERNELS: self.compiler.kernels() if self.choices.uses_tuned_kernels else [],
+            _APPLICATION: self.compiler.application(self.program) if self._own_backends else [],
         }
         groups = [*archives.values(), *map(self._units_of, self.applications)]
-        launcher = compiler_launcher()
         return LinkPlan(
-            compiler=str(self.toolchain.compiler),
-            launcher=tuple(launcher),
-            launcher_flags=flags_for_launcher(launcher),
-            archiver=str(self.toolchain.binutil("ar")),
-            objcopy=str(self.toolchain.binutil("objcopy")),
+            compiler=str(self.target.compiler),
+            launcher=self.target.launcher,
+            launcher_flags=flags_for_launcher(self.target.launcher),
+            archiver=str(self.target.binutil("ar")),
+            objcopy=str(self.target.binutil("objcopy")),
             links={
                 # A cross compiler looks for lld only under its own prefix, or where -B points.
                 "linker/ld.lld": shutil.which("ld.lld") or "ld.lld",
                 **{package.name: str(package.folder) for package in self.libraries.packages},
             },
-            generated={**stubs, _MODEL_TABLE: self.model_table},
+            generated={**generated, **self.model_files},
             compilations=tuple(dict.fromkeys(unit for group in groups for unit in group)),
             archives=tuple(
                 Archive(path, _objects(units)) for path, units in archives.items() if units
@@ -68,10 +72,10 @@ class Planner:
 
     def own_part(self, application: Application) -> Argument:
         words = (*_objects(self._units_of(application)), *application.link_arguments)
-        if self._own_backends and application != self._program:
+        if self._own_backends and application != self.program:
             # The backends' code is somewhere in the program, perhaps beside a second main().
             borrowed = ("-Wl,--allow-multiple-definition", _APPLICATION)
-            words += (*borrowed, *self._program.link_arguments)
+            words += (*borrowed, *self.program.link_arguments)
         return Argument(words, "the application")
 
     @cached_property
@@ -79,7 +83,9 @@ class Planner:
         packages = self.libraries.packages
         headers = tuple(each.folder / name for each in packages for name in each.include_dirs)
         aliases = {package.folder: package.name for package in packages}
-        return Compiler(self.toolchain, headers, aliases, headers if self.own_registrars else ())
+        # A package of Conan's never changes under its name.
+        watched = () if all(package.revision for package in packages) else headers
+        return Compiler(self.target, headers, aliases, watched)
 
     @cached_property
     def linker(self) -> Linker:
@@ -89,19 +95,24 @@ class Planner:
                 for package in self.libraries.packages
                 for name in package.archives
             ),
-            *([KERNELS] if self._tuned else []),
+            *([KERNELS] if self.choices.uses_tuned_kernels else []),
         ]
         archives = {Path(path).stem.removeprefix("lib"): path for path in paths}
-        registrars = self.own_registrars or (STUBS if self._stubbed else None)
-        return Linker(self.toolchain, self.choices, archives, registrars)
+        stubs = STUBS if self._stubbed else None
+        registrars = stubs if self.libraries.takes_stubs else OWN_REGISTRARS
+        return Linker(self.target, self.choices, archives, registrars)
 
     @property
-    def _program(self) -> Application:
+    def runner(self) -> Application:
+        return bundled_runner() if self.libraries.parses_models else bundled_probe()
+
+    @property
+    def applications(self) -> list[Application]:
+        return [*filter(None, [self.application]), self.runner]
+
+    @property
+    def program(self) -> Application:
         return self.applications[0]
-
-    @property
-    def _tuned(self) -> bool:
-        return self.choices.uses_tuned_kernels(self.toolchain.board)
 
     @property
     def _stubbed(self) -> list[Backend]:
@@ -114,10 +125,10 @@ class Planner:
     def _units_of(self, application: Application) -> list[Compilation]:
         # The stub of a user's backend belongs to the program, also where Arm NN is shared.
         stubs = [
-            self.compiler.part_of(self._program, Path(name), f"obj/{name}.o")
+            self.compiler.part_of(self.program, Path(name), f"obj/{name}.o")
             for name in map(_stub, self._own_backends)
         ]
-        table = self.compiler.generated(_MODEL_TABLE)
+        table = self.compiler.generated(MODEL_TABLE)
         return [*self.compiler.application(application), table, *stubs]
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from armnn_deploy.base.errors import InputError, suggest
 from armnn_deploy.elf import tables
 from armnn_deploy.elf.archive import Member, read_members
 from armnn_deploy.elf.code.walker import Walker
@@ -88,3 +89,34 @@ def _registrations(
     defined = (s.name for s in own.symbols if s.section and s.binding == tables.STB_GLOBAL)
     helpers = [name for name in defined if image.exports[name] in if_called]
     return tuple(each for each in found if each.when is not When.IF_CALLED), helpers
+
+
+def choose_registrars(
+    found: list[Registrar], backends: Sequence[str], members: list[Member]
+) -> tuple[list[Registrar], list[Registrar]]:
+    """Those of `backends`, or all; and the repeats, whose backend an earlier one registers."""
+    if not found:
+        is_lto = any(not m.is_elf or m.mentions(b"__gnu_lto_slim") for m in members)
+        raise InputError(
+            "no member of these archives registers a backend",
+            "Some hold no machine code: build them with -ffat-lto-objects, or without -flto."
+            if is_lto
+            else "Name libarmnn.a, and the archive of each backend that was built apart from it.",
+        )
+    known = [backend for registrar in found for backend in registrar.backends]
+    for backend in backends:
+        if backend not in known:
+            hint = suggest(backend, known) if known else "Leave out --backends to take them all."
+            raise InputError(f"no member of these archives is known to register {backend}", hint)
+    chosen: list[Registrar] = []
+    repeats: list[Registrar] = []
+    for registrar in found:
+        if not backends or set(backends) & set(registrar.backends):
+            taken = {backend for earlier in chosen for backend in earlier.backends}
+            (repeats if taken & set(registrar.backends) else chosen).append(registrar)
+    if len({registrar.member.elf().machine for registrar in chosen + repeats}) > 1:
+        raise InputError(
+            "these archives hold registrars for different machines",
+            "`armnn-deploy audit ARCHIVE --target BOARD` names the members that do not fit.",
+        )
+    return chosen, repeats

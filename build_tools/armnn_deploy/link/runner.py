@@ -1,19 +1,24 @@
-"""One run of a model in `armnn-run`, on any device."""
+"""The one client of `armnn-run`: all that knows its options, its report and its messages."""
 
 import json
+import re
 import shlex
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import ClassVar
 
+from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.process import Outcome
-from armnn_deploy.check.checked_model import Layer
 from armnn_deploy.device.interface import Device
+from armnn_deploy.libraries.pinned.layers import Layer
 
 _FAILED, _UNUSABLE_INPUT = 1, 2
+_SECONDS_WITHOUT_A_MODEL = 120
+_TRACE_KERNELS = {"ARMNN_DEPLOY_TRACE_KERNELS": "1"}
+_TRACE_LINE = re.compile(r"^armnn-deploy kernel: (\w+) (\w+)\n", re.MULTILINE)
 
 
 class FaultKind(StrEnum):
@@ -36,9 +41,12 @@ class Run:
     parsed_layers: frozenset[str]
     layers: tuple[Layer, ...]
     """Empty where the network was not optimised."""
+    kernels: tuple[tuple[str, str], ...]
+    """Each type of layer that the tuned kernels were asked about, and their answer."""
     messages: tuple[str, ...]
     """Why Arm NN passed a backend over for a layer."""
     peak_heap_bytes: int | None
+    times_ms: tuple[float, ...]
     log: str
 
 
@@ -50,6 +58,27 @@ class Runner:
     device: Device
     backends: Sequence[str] = ()
     threads: int = 0
+    has_tuned_kernels: bool = False
+
+    def list_backends(self) -> Outcome:
+        return self.device.run(self.program, ["--list-backends"], timeout=_SECONDS_WITHOUT_A_MODEL)
+
+    def self_test(self) -> Outcome:
+        arguments = ["--self-test", "--backends", ",".join(self.backends)]
+        return self.device.run(self.program, arguments, timeout=_SECONDS_WITHOUT_A_MODEL)
+
+    def moved_to(self, device: Device | None) -> "Runner":
+        """After a trial, so that a board which cannot run the program is not blamed on a model."""
+        if device is None:
+            return self
+        moved = replace(self, device=device)
+        if not (trial := moved.list_backends()).ok:
+            ending = f"{self.program.name} {trial.ending} on {device.description}"
+            raise InputError(
+                f"{ending}\n{trial.stderr}".strip(),
+                "Check that --target is this board. If /tmp is mounted noexec, use --remote-dir.",
+            )
+        return moved
 
     def options(self, placement: Mapping[int, str]) -> list[str]:
         given = {
@@ -65,22 +94,27 @@ class Runner:
         inputs: Sequence[bytes],
         *,
         samples: int = 1,
+        repeat: int = 1,
         placement: Mapping[int, str] | None = None,
         timeout: float = 3600,
     ) -> Run:
         arguments = ["model.tflite", *self.options(placement or {}), "--samples", str(samples)]
-        arguments += ["--output-dir", "outputs", "--report", "report.json"]
+        arguments += ["--repeat", str(repeat), "--output-dir", "outputs", "--report", "report.json"]
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             (folder / "model.tflite").write_bytes(model)
             for index, content in enumerate(inputs):
                 (folder / f"input{index}.bin").write_bytes(content)
                 arguments += ["--input", f"input{index}.bin"]
-            outcome = self.device.run(self.program, arguments, folder=folder, timeout=timeout)
+            outcome = self.device.run(
+                self.program, arguments, folder=folder, env=_TRACE_KERNELS, timeout=timeout
+            )
             written = folder / "report.json"
             report = json.loads(written.read_text("utf-8", "replace")) if written.exists() else {}
             files = sorted(folder.glob("outputs/*.bin"), key=lambda path: int(path.stem))
             outputs = tuple(path.read_bytes() for path in files)
+        kernels = tuple(_TRACE_LINE.findall(outcome.stderr))
+        outcome = replace(outcome, stderr=_TRACE_LINE.sub("", outcome.stderr))
         return Run(
             failure=_failure(outcome, timeout),
             outputs=outputs,
@@ -89,8 +123,10 @@ class Runner:
                 Layer(it["name"], it["type"], it["backend"], (*it["inputs"],), (*it["outputs"],))
                 for it in report.get("layers", ())
             ),
+            kernels=kernels,
             messages=tuple(report.get("messages", ())),
             peak_heap_bytes=report.get("peak_heap_bytes"),
+            times_ms=tuple(report.get("times_ms", ())),
             log=f"$ armnn-run {shlex.join(arguments)}\n{outcome.stdout}{outcome.stderr}"
             f"armnn-run {outcome.ending}\n",
         )

@@ -9,10 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from armnn_deploy.base.text import some_of
+
 Array = NDArray[Any]
 Shape = tuple[int, ...]
 Values = dict[int, Array]
 """Tensors by number. The first axis of each array counts the samples."""
+
+DETECTION = "TFLite_Detection_PostProcess"
 
 NUMERIC_TYPES = frozenset(
     {"bool", "float16", "float32", "float64"}
@@ -25,10 +29,8 @@ def shape_text(shape: Iterable[object]) -> str:
 
 
 def some(items: Sequence[object], limit: int = 6) -> str:
-    more = f" and {len(items) - limit} more" if len(items) > limit else ""
     # Converters join the names of all that they fuse, which can come to a page.
-    texts = (str(item) for item in items[:limit])
-    return ", ".join(t if len(t) <= 80 else f"{t[:38]}...{t[-39:]}" for t in texts) + more
+    return some_of((t if len(t) <= 80 else f"{t[:38]}...{t[-39:]}" for t in map(str, items)), limit)
 
 
 @dataclass(frozen=True, eq=False)

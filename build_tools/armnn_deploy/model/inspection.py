@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from armnn_deploy.check.checked_model import Inspection
 from armnn_deploy.model.formats import Format, identify
+from armnn_deploy.model.inspection_report import Inspection
 
 
 def inspect_model(path: Path, input_shapes: Mapping[str, tuple[int, ...]]) -> Inspection:
     if identify(path) is Format.TFLITE:
-        from armnn_deploy.model.model import read_candidate
+        from armnn_deploy.model.model import read_model
 
-        return read_candidate(path, input_shapes).inspection
+        return read_model(path, input_shapes).inspection
     from armnn_deploy.model.onnx_rules import inspect_onnx
 
     return inspect_onnx(path, input_shapes)

@@ -1,43 +1,73 @@
 """The report of `inspect`."""
 
 from collections import Counter
-from dataclasses import asdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import starmap
+from typing import Self
 
 import click
 
-from armnn_deploy.base.findings import has_errors
-from armnn_deploy.base.json_reports import json_document, printable
-from armnn_deploy.base.text import finding_lines
-from armnn_deploy.check.checked_model import Inspection
+from armnn_deploy.base.findings import Finding, has_errors
+from armnn_deploy.base.json_reports import JsonReport
+from armnn_deploy.base.text import finding_lines, printable
+from armnn_deploy.model.formats import Format
 from armnn_deploy.model.graph import shape_text
 
-_SCHEMA_VERSION = 1
+
+@dataclass(frozen=True)
+class TensorSpec:
+    name: str
+    type: str
+    shape: tuple[int | str, ...]
+    """An open dimension is -1, or its symbol."""
 
 
-def inspection_json(inspection: Inspection) -> str:
-    return json_document(
-        _SCHEMA_VERSION,
-        inspection.findings,
-        model=inspection.name,
-        format=inspection.format,
-        ok=not has_errors(inspection.findings),
-        inputs=[asdict(port) for port in inspection.inputs],
-        outputs=[asdict(port) for port in inspection.outputs],
-        operators=[{"index": index, "op": op} for index, op in enumerate(inspection.operators)],
-    )
+@dataclass(frozen=True)
+class ListedOperator:
+    index: int
+    op: str
+
+
+@dataclass(frozen=True)
+class Inspection(JsonReport):
+    model: str
+    """The file's name without its suffix."""
+    format: Format
+    ok: bool
+    """True when the exit status is 0."""
+    inputs: tuple[TensorSpec, ...]
+    outputs: tuple[TensorSpec, ...]
+    operators: tuple[ListedOperator, ...]
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        kind: Format,
+        inputs: Iterable[TensorSpec],
+        outputs: Iterable[TensorSpec],
+        operators: Iterable[str],
+        findings: tuple[Finding, ...],
+    ) -> Self:
+        listed = tuple(starmap(ListedOperator, enumerate(operators)))
+        return cls(
+            1, findings, name, kind, not has_errors(findings), (*inputs,), (*outputs,), listed
+        )
 
 
 def inspection_text(inspection: Inspection) -> str:
-    counts = ", ".join(f"{n} {op}" for op, n in Counter(inspection.operators).most_common())
+    counted = Counter(each.op for each in inspection.operators)
+    counts = ", ".join(f"{n} {op}" for op, n in counted.most_common())
     rows = [
-        (label, f"{port.name} {port.type}{shape_text(port.shape)}")
-        for label, ports in (("input", inspection.inputs), ("output", inspection.outputs))
-        for port in ports
+        (label, f"{spec.name} {spec.type}{shape_text(spec.shape)}")
+        for label, specs in (("input", inspection.inputs), ("output", inspection.outputs))
+        for spec in specs
     ]
     rows.append(("operators", counts or "none"))
-    lines = [click.style(printable(f"{inspection.name} ({inspection.format})"), bold=True)]
+    lines = [click.style(printable(f"{inspection.model} ({inspection.format})"), bold=True)]
     lines += [printable(f"  {label:<11}{value}") for label, value in rows]
     lines += finding_lines(inspection.findings)
-    if inspection.format == "tflite" and not has_errors(inspection.findings):
+    if inspection.format is Format.TFLITE and inspection.ok:
         lines += ["", "Nothing in the file rules it out. `armnn-deploy check` runs it."]
     return "\n".join(lines) + "\n"

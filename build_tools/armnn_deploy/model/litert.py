@@ -1,6 +1,6 @@
-"""The results that count as right: those of LiteRT's reference kernels."""
+"""Running a model in LiteRT, whose reference kernels give the results that count as right."""
 
-import pickle
+import json
 import subprocess
 import tempfile
 import textwrap
@@ -22,6 +22,9 @@ _SLOWEST_STEPS_A_SECOND = 5_000_000
 class RefusedError(Exception):
     """LiteRT cannot run this model on these inputs."""
 
+    def __init__(self, reason: str) -> None:
+        super().__init__(textwrap.shorten(reason, 240, placeholder=" ..."))
+
 
 def is_hybrid(graph: Graph, op: Operator) -> bool:
     """Whether `op` applies quantised weights to float activations."""
@@ -37,7 +40,10 @@ def in_floats(tensor: Tensor) -> Tensor:
     data = tensor.data
     if data is not None:
         stored = np.frombuffer(data, tensor.dtype, tensor.size).reshape(tensor.shape)
-        data = memoryview(tensor.real(stored).tobytes())
+        try:
+            data = memoryview(tensor.real(stored).tobytes())
+        except ValueError as error:
+            raise RefusedError(f"its shapes or scales do not fit together: {error}") from error
     return replace(tensor, dtype="float32", scales=(), zero_points=(), data=data)
 
 
@@ -54,7 +60,7 @@ def _without_hybrids(graph: Graph) -> Graph:
     return graph.with_tensors(weights) if weights else graph
 
 
-class Reference:
+class LiteRt:
     """LiteRT, in a process of its own: a faulty model can crash it, too."""
 
     def __init__(self) -> None:
@@ -73,38 +79,32 @@ class Reference:
         """The outputs of `graph`, whose inputs are among `values`."""
         kernels = "BUILTIN_WITHOUT_DEFAULT_DELEGATES" if optimized else "BUILTIN_REF"
         count = len(next(iter(values.values()), [None]))
-        samples = [
-            [values[tensor][index, ...] for tensor in graph.inputs] for index in range(count)
-        ]
-        seconds = 30 + count * graph.total_work // _SLOWEST_STEPS_A_SECOND
-        try:
-            answer = self._ask(
-                (tflite.serialize(_without_hybrids(graph)), samples, kernels), seconds
-            )
-            if isinstance(answer, list):
-                by_output = zip(graph.outputs, zip(*answer, strict=True), strict=True)
-                return {tensor: np.stack(arrays) for tensor, arrays in by_output}
-        except ValueError as error:
-            answer = f"its shapes or scales do not fit together: {error}"
-        raise RefusedError(textwrap.shorten(str(answer), 240, placeholder=" ..."))
-
-    def _ask(self, job: object, seconds: int) -> object:
+        seconds = min(30 + count * graph.total_work // _SLOWEST_STEPS_A_SECOND, 86_400)
+        model = np.frombuffer(tflite.serialize(_without_hybrids(graph)), np.uint8)
         worker = self._worker or self._start()
         assert worker.stdin and worker.stdout
-        self._mailbox.write_bytes(pickle.dumps(job))
-        print(min(seconds, 86_400), file=worker.stdin, flush=True)
-        said = ""
+        np.savez(self._mailbox, model, *(values[tensor] for tensor in graph.inputs))
+        job = {"kernels": kernels, "count": count, "seconds": seconds}
+        print(json.dumps(job), file=worker.stdin, flush=True)
+
+        said = [""]
         for line in worker.stdout:
-            if litert_worker.DONE in line:
-                return pickle.loads(self._mailbox.read_bytes())
-            said = line
-        ending = process.Outcome((), worker.wait(), "", "").ending
+            _, done, answer = line.partition(litert_worker.DONE)
+            if done and (refusal := json.loads(answer)) is not None:
+                raise RefusedError(refusal)
+            if done:
+                with np.load(self._mailbox) as outputs:
+                    return dict(zip(graph.outputs, outputs.values(), strict=True))
+            said.append(line)
+        outcome = process.Outcome((), worker.wait(), "", "")
         self.__exit__()
-        return f"LiteRT {ending}. {said}"
+        if outcome.status > 0:  # a model can bring about a signal, but not this
+            raise RuntimeError(f"the LiteRT worker {outcome.ending}:\n{''.join(said)}")
+        raise RefusedError(f"LiteRT {outcome.ending}. {said[-1]}")
 
     def _start(self) -> "subprocess.Popen[str]":
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory())
-        self._mailbox = Path(folder, "job")
+        self._mailbox = Path(folder, "arrays.npz")
         command: process.Command = [*process.python_tool(litert_worker.__name__), self._mailbox]
         self._worker = self._cleanup.enter_context(
             process.started(command, stdin=subprocess.PIPE, stderr=subprocess.STDOUT)

@@ -1,16 +1,18 @@
-"""Runs models on LiteRT for `reference.py`, in a process that may crash."""
+"""Runs models on LiteRT for `litert.py`, in a process that may crash."""
 
-import pickle
+import json
 import resource
 import signal
 import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 DONE = "\0done"
 
 
-def _evaluate(model: bytes, samples: list[list[Any]], kernels: str) -> list[list[Any]]:
+def _evaluate(model: bytes, samples: list[Any], count: int, kernels: str) -> list[Any]:
     from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
     interpreter = Interpreter(
@@ -20,28 +22,31 @@ def _evaluate(model: bytes, samples: list[list[Any]], kernels: str) -> list[list
     inputs = [detail["index"] for detail in interpreter.get_input_details()]
     outputs = [detail["index"] for detail in interpreter.get_output_details()]
     results = []
-    for sample in samples:
+    for sample in range(count):
         interpreter.reset_all_variables()
-        for index, values in zip(inputs, sample, strict=True):
-            interpreter.set_tensor(index, values)
+        for index, values in zip(inputs, samples, strict=True):
+            interpreter.set_tensor(index, values[sample, ...])
         interpreter.invoke()
         results.append([interpreter.get_tensor(index) for index in outputs])
-    return results
+    stacks = map(np.stack, zip(*results, strict=True))
+    return [each.astype(bytes) if each.dtype == object else each for each in stacks]
 
 
 def serve(mailbox: Path) -> None:
-    """Each line of input is a time limit, and means that a job lies in `mailbox`."""
+    """Each line of input is a job, whose model and inputs are in `mailbox`. So is its answer."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    for seconds in sys.stdin:
-        signal.alarm(int(seconds))
-        answer: object
+    for job in map(json.loads, sys.stdin):
+        with np.load(mailbox) as arrays:
+            model, *samples = arrays.values()
+        signal.alarm(job["seconds"])
         try:
-            answer = _evaluate(*pickle.loads(mailbox.read_bytes()))
-        except (RuntimeError, ValueError, MemoryError) as refusal:
-            answer = str(refusal)
+            outputs = _evaluate(model.tobytes(), samples, job["count"], job["kernels"])
+            refusal = None
+        except (RuntimeError, ValueError, MemoryError) as error:
+            outputs, refusal = [], str(error)
         signal.alarm(0)
-        mailbox.write_bytes(pickle.dumps(answer))
-        print(DONE, flush=True)
+        np.savez(mailbox, *outputs)
+        print(DONE + json.dumps(refusal), flush=True)
 
 
 if __name__ == "__main__":

@@ -6,17 +6,17 @@ from functools import cached_property
 from pathlib import Path
 
 from armnn_deploy.base.errors import InputError
-from armnn_deploy.base.findings import Finding, Severity
-from armnn_deploy.check.checked_model import Inspection, Port, Verdict
-from armnn_deploy.check.tolerance import DETECTION
+from armnn_deploy.base.findings import Finding, Severity, has_errors
 from armnn_deploy.model import tflite, tflite_rules
-from armnn_deploy.model.graph import Graph, Operator, Shape, some
+from armnn_deploy.model.formats import ONNX_TO_TFLITE, Format, identify
+from armnn_deploy.model.graph import DETECTION, Graph, Operator, Shape, some
+from armnn_deploy.model.inspection_report import Inspection, TensorSpec
 from armnn_deploy.model.litert import RefusedError
 from armnn_deploy.model.shapes import with_fixed_shapes
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Model:
     name: str
     graph: Graph
     all_operators: tuple[Operator, ...]
@@ -32,23 +32,33 @@ class Candidate:
         return tuple(self.graph.tensors[number].name for number in self.graph.inputs)
 
     @property
-    def verdict(self) -> Verdict | None:
-        """None if the model is worth running."""
-        return tflite_rules.verdict_of(self.findings)
+    def is_ruled_out(self) -> bool:
+        """By its file alone, so that it is not worth running."""
+        return has_errors(self.findings)
 
     @property
     def inspection(self) -> Inspection:
-        def ports(numbers: tuple[int, ...]) -> tuple[Port, ...]:
+        def specs(numbers: tuple[int, ...]) -> tuple[TensorSpec, ...]:
             tensors = (self.graph.tensors[number] for number in numbers)
-            return tuple(Port(t.name, t.dtype, t.signature or t.shape) for t in tensors)
+            return tuple(TensorSpec(t.name, t.dtype, t.signature or t.shape) for t in tensors)
 
         names = tuple(op.name for op in self.all_operators)
-        inputs, outputs = ports(self.graph.inputs), ports(self.graph.outputs)
-        return Inspection(self.name, "tflite", inputs, outputs, names, self.findings)
+        inputs, outputs = specs(self.graph.inputs), specs(self.graph.outputs)
+        return Inspection.of(self.name, Format.TFLITE, inputs, outputs, names, self.findings)
 
 
-def read_candidate(path: Path, input_shapes: Mapping[str, Shape]) -> Candidate:
+def read_model(
+    path: Path, input_shapes: Mapping[str, Shape], shared_shapes: Mapping[str, Shape] | None = None
+) -> Model:
+    """`shared_shapes` are those of several models, and so may name inputs that this one lacks."""
+    if identify(path) is Format.ONNX:
+        message = f"{path} is an ONNX model; Arm NN is built here for TFLite"
+        raise InputError(message, ONNX_TO_TFLITE)
     original = tflite.parse(path.read_bytes(), path)
+    names = {original.tensors[number].name for number in original.inputs}
+    input_shapes = {n: it for n, it in (shared_shapes or {}).items() if n in names} | {
+        **input_shapes
+    }
     graph = _fixed(original, input_shapes) if input_shapes else original
     findings = tflite_rules.review(graph)
     if graph is not original:
@@ -62,7 +72,7 @@ def read_candidate(path: Path, input_shapes: Mapping[str, Shape]) -> Candidate:
                 "Ship that copy: `check --save-model FILE` writes it, and so does `build`.",
             )
         )
-    return Candidate(path.stem, graph, original.operators, tuple(findings))
+    return Model(path.stem, graph, original.operators, tuple(findings))
 
 
 def _fixed(original: Graph, input_shapes: Mapping[str, Shape]) -> Graph:

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from armnn_deploy.base.errors import InputError
-from armnn_deploy.check.checked_model import Port
 from armnn_deploy.model.formats import corrupt
 from armnn_deploy.model.graph import Shape, shape_text
+from armnn_deploy.model.inspection_report import TensorSpec
 
 try:
     import onnx
@@ -44,7 +44,7 @@ def real_inputs(model: Any) -> list[Any]:
     return [value for value in model.graph.input if value.name not in weights]
 
 
-def port(value: Any) -> Port:
+def spec(value: Any) -> TensorSpec:
     tensor = value.type.tensor_type
     names = {number: name.lower() for name, number in onnx.TensorProto.DataType.items()}
     name = names.get(tensor.elem_type, "undefined")
@@ -52,7 +52,7 @@ def port(value: Any) -> Port:
         dim.dim_value if dim.HasField("dim_value") else str(dim.dim_param) or "?"
         for dim in tensor.shape.dim
     )
-    return Port(value.name, {"float": "float32", "double": "float64"}.get(name, name), shape)
+    return TensorSpec(value.name, {"float": "float32", "double": "float64"}.get(name, name), shape)
 
 
 def set_input_shapes(model: Any, shapes: Mapping[str, Shape]) -> None:
@@ -107,7 +107,7 @@ class OnnxModel:
 
     def describe(self, index: int) -> str:
         def typed(name: str) -> str:
-            found = port(self._value(name))
+            found = spec(self._value(name))
             return found.type + shape_text(found.shape)
 
         node = self._nodes[index]

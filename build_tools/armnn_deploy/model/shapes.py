@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from armnn_deploy.base.errors import InputError, suggest
-from armnn_deploy.check.samples import drawn
 from armnn_deploy.model.formats import SIZE_LIMIT_MB
+from armnn_deploy.model.generated_inputs import drawn
 from armnn_deploy.model.graph import NUMERIC_TYPES, Graph, Shape, shape_text
-from armnn_deploy.model.litert import Reference
+from armnn_deploy.model.litert import LiteRt
 
 
 def check_shape(name: str, shape: Shape, declared: Mapping[str, Shape]) -> None:
@@ -55,7 +55,7 @@ def with_fixed_shapes(graph: Graph, shapes: Mapping[str, Shape]) -> Graph:
         for number, tensor in graph.used.items()
         if number in graph.producers
     }
-    with Reference() as reference:
+    with LiteRt() as reference:
         values = reference.run(graph.with_tensors(placeholders).tapped(), drawn(graph))
 
     folded = graph.shape_arithmetic

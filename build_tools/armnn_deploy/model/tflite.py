@@ -16,7 +16,18 @@ from armnn_deploy.model.formats import corrupt
 from armnn_deploy.model.graph import NUMERIC_TYPES, Graph, Operator, Tensor
 
 _ENUM_OPTIONS = {"padding": "Padding", "fusedActivationFunction": "ActivationFunctionType"}
+# The schema's classes trust every offset, so on a damaged file they raise all of these.
 _DAMAGE = (struct.error, ArithmeticError, LookupError, TypeError, ValueError, AttributeError)
+
+
+class _OutOfRange(Exception):
+    """The file refers to something that it does not have."""
+
+
+def _at(items: Sequence[Any] | None, index: int) -> Any:
+    if not items or not 0 <= index < len(items):
+        raise _OutOfRange
+    return items[index]
 
 
 @cache
@@ -38,9 +49,12 @@ def _text(string: bytes | None) -> str:
 def parse(content: bytes, origin: Path | str) -> Graph:
     try:
         model = schema.ModelT.InitFromPackedBuf(content)
+    except _DAMAGE as error:
+        raise corrupt(origin, "its tables point outside the file or each other") from error
+    try:
         buffers = [_buffer(buffer, content) for buffer in _listed(model.buffers)]
         graphs = [_graph(subgraph, model, buffers) for subgraph in _listed(model.subgraphs)]
-    except _DAMAGE as error:
+    except _OutOfRange as error:
         raise corrupt(origin, "its tables point outside the file or each other") from error
     if not graphs:
         raise corrupt(origin, "it holds no graph")
@@ -67,6 +81,8 @@ def _lacks_data(tensor: Tensor) -> bool:
 
 def _buffer(buffer: Any, content: bytes) -> memoryview | None:
     if buffer.offset > 1:
+        if buffer.offset + buffer.size > len(content):
+            raise _OutOfRange
         return np.frombuffer(content, np.uint8, buffer.size, buffer.offset).data
     return memoryview(buffer.data) if buffer.data is not None and len(buffer.data) else None
 
@@ -74,12 +90,12 @@ def _buffer(buffer: Any, content: bytes) -> memoryview | None:
 def _graph(subgraph: Any, model: Any, buffers: Sequence[memoryview | None]) -> Graph:
     tensors = tuple(_tensor(tensor, buffers) for tensor in _listed(subgraph.tensors))
     operators = tuple(
-        _operator(index, op, model.operatorCodes[op.opcodeIndex])
+        _operator(index, op, _at(model.operatorCodes, op.opcodeIndex))
         for index, op in enumerate(_listed(subgraph.operators))
     )
     graph = Graph(tensors, operators, _listed(subgraph.inputs), _listed(subgraph.outputs))
     if not all(0 <= tensor < len(tensors) for tensor in _used_tensors(graph)):
-        raise IndexError("no such tensor")
+        raise _OutOfRange
     return graph
 
 
@@ -93,7 +109,7 @@ def _tensor(tensor: Any, buffers: Sequence[memoryview | None]) -> Tensor:
         scales=_listed(quantization.scale),
         zero_points=_listed(quantization.zeroPoint),
         quantized_axis=quantization.quantizedDimension,
-        data=buffers[tensor.buffer],
+        data=_at(buffers, tensor.buffer),
         variable=tensor.isVariable,
         source=tensor,
     )

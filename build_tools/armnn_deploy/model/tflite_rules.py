@@ -1,16 +1,15 @@
 """What can be said against a TFLite model without running it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from armnn_deploy.base.findings import Finding, Severity
-from armnn_deploy.check.checked_model import Verdict
-from armnn_deploy.libraries.pinned.parser import armnn_support
+from armnn_deploy.libraries.pinned.parser import parser_support
 from armnn_deploy.model import tflite
 from armnn_deploy.model.dimensions import loose_dimensions, shape_option
 from armnn_deploy.model.graph import Graph, Operator, Tensor, some
 
-_MODEL_AT_FAULT = ("bad-dimension", "broken-graph")
+MODEL_AT_FAULT = ("bad-dimension", "broken-graph")
 _ACCELERATORS = {"edgetpu-custom-op": "an Edge TPU", "ethos-u": "an Ethos-U NPU"}
 _REWRITE = "Express it with other operators and export again, or cut the model before it."
 _STATE = "Export the state as ordinary inputs and outputs, and carry it in the application."
@@ -40,14 +39,6 @@ def review(graph: Graph) -> list[Finding]:
     )
     findings = (finding for rule in rules for finding in rule(graph))
     return sorted(findings, key=lambda finding: finding.severity is not Severity.ERROR)
-
-
-def verdict_of(findings: Iterable[Finding]) -> Verdict | None:
-    """None where nothing speaks against running the model."""
-    errors = {finding.rule for finding in findings if finding.severity is Severity.ERROR}
-    if not errors:
-        return None
-    return Verdict.UNSUPPORTED if errors.isdisjoint(_MODEL_AT_FAULT) else Verdict.INVALID
 
 
 def _error(
@@ -87,7 +78,7 @@ def _subgraphs(graph: Graph) -> Iterator[Finding]:
 
 
 def _operators(graph: Graph) -> Iterator[Finding]:
-    support = armnn_support()
+    support = parser_support()
     for position, subgraph in enumerate((graph, *graph.others)):
         lacking = defaultdict(list)
         for op in subgraph.operators:
@@ -119,12 +110,12 @@ def _lacking(graph: Graph, op: Operator, where: str) -> tuple[str, str, str]:
     fix = _ADVICE.get(op.name, _REWRITE)
     if op in graph.shape_arithmetic:
         fix = "It only computes sizes. With --input-shape it is worked out ahead and removed."
-    message = f"Arm NN {armnn_support().release} lacks {op.name} ({where})."
+    message = f"Arm NN {parser_support().release} lacks {op.name} ({where})."
     return "unsupported-operator", message, fix
 
 
 def _parameters(graph: Graph) -> Iterator[Finding]:
-    support = armnn_support()
+    support = parser_support()
     for op in graph.operators:
         activation = op.options.get("fused_activation_function", "NONE")
         if op.name in support.operators and activation not in support.fused_activations:
@@ -157,7 +148,7 @@ def _parameters(graph: Graph) -> Iterator[Finding]:
 
 
 def _types(graph: Graph) -> Iterator[Finding]:
-    support = armnn_support()
+    support = parser_support()
     lacking, deep = defaultdict(list), []
     for tensor in graph.used.values():
         if tensor.dtype not in support.tensor_types:
@@ -208,7 +199,7 @@ def _storage(graph: Graph) -> Iterator[Finding]:
 
 def _state(graph: Graph) -> Iterator[Finding]:
     for op in graph.operators:
-        if op.name in armnn_support().operators and any(
+        if op.name in parser_support().operators and any(
             graph.tensors[tensor].variable for tensor in op.inputs
         ):
             yield Finding(

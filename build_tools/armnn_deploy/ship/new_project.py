@@ -7,6 +7,8 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import tomlkit
+
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import write_atomically
@@ -32,7 +34,7 @@ def init(folder: Path, target: str, git_url: str | None) -> list[Path]:
         "name": usable_name(folder.resolve().name),
         "board": os.path.relpath(target, folder) if is_file else target.lower(),
         "git_url": git_url,
-        "quoted": lambda text: json.dumps(text, ensure_ascii=False),
+        "quoted": lambda text: tomlkit.string(text).as_string(),
     }
     files = {name: render(f"init/{source}.j2", **values) for name, source in _TEMPLATES.items()}
     if not (folder / ".gitignore").exists():

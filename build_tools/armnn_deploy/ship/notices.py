@@ -5,12 +5,12 @@ from pathlib import Path
 from armnn_deploy.base.locations import DATA
 from armnn_deploy.base.templates import render
 from armnn_deploy.libraries.libraries import Libraries
-from armnn_deploy.target.target import Toolchain
+from armnn_deploy.target.target import Target
 
 _LGPL = Path("/usr/share/common-licenses/LGPL-2.1")
 
 
-def render_notices(libraries: Libraries, toolchain: Toolchain, *, static: bool) -> str:
+def render_notices(libraries: Libraries, target: Target, *, static: bool) -> str:
     texts = {"armnn-deploy": DATA / "LICENSE"}
     for package in libraries.packages:
         folder = package.folder / "licenses"
@@ -21,7 +21,7 @@ def render_notices(libraries: Libraries, toolchain: Toolchain, *, static: bool) 
     return render(
         "notices.txt.j2",
         packages=libraries.packages,
-        toolchain=toolchain,
+        target=target,
         static=static,
         texts={title: path.read_text(encoding="utf-8").strip() for title, path in texts.items()},
     )

@@ -1,45 +1,45 @@
-"""`build --package`: all that a release of the program consists of."""
+"""What ships beside a program: its notices, and with `--package` a release tarball."""
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from armnn_deploy.build.preparation import Preparation
-from armnn_deploy.build.request import BuildRequest
 from armnn_deploy.link.choices import SHARED_LIBRARIES
-from armnn_deploy.ship.sbom import render_sbom
+from armnn_deploy.ship.notices import render_notices
 from armnn_deploy.ship.tarball import tarball_of
-from armnn_deploy.target.target import Toolchain
+
+if TYPE_CHECKING:  # a repeated build must not pay for this import
+    from armnn_deploy.build.preparation import Preparation
 
 
-def release_tarball(
-    request: BuildRequest,
-    toolchain: Toolchain,
-    prepared: Preparation,
-    work: Path,
-    reports: Mapping[str, str],
-) -> bytes:
-    shared = request.choices.shared
-    binaries = [request.name, *(SHARED_LIBRARIES if shared else ())]
-    models = {f"{check.name}.tflite": check.model for check in prepared.checks}
-    words = request.application.link_arguments if request.application else ()
+def paperwork(
+    prepared: "Preparation", work: Path, reports: Mapping[str, str], tarball: str | None
+) -> dict[str, bytes]:
+    planner = prepared.planner
+    target, program, shared = planner.target, planner.program, planner.choices.shared
+    notices = {"NOTICES.txt": render_notices(planner.libraries, target, static=not shared).encode()}
+    if not tarball:
+        return notices
+
+    from armnn_deploy.ship.sbom import render_sbom  # its library is slow to import
+
+    binaries = [program.name, *(SHARED_LIBRARIES if shared else ())]
+    models = {f"{model.name}.tflite": model.content for model in prepared.models}
+    words = program.link_arguments
+    further = [Path(word) for word in words if word.startswith("/")]
+    further += [target.library(f"lib{it[2:]}.a") for it in words if it[:2] == "-l" and not shared]
     sbom = render_sbom(
-        work / request.name,
-        prepared.libraries,
-        toolchain,
+        work / program.name,
+        planner.libraries,
+        target,
         static=not shared,
-        further_libraries=_libraries_among(words, toolchain, shared=shared),
+        further_libraries=list({path.name: path for path in further if path.is_file()}.values()),
         models=models,
     )
     files = {
+        **notices,
         **{name: (work / name).read_bytes() for name in binaries},
-        **{f"models/{name}": models[name] for name in models if not request.models.embed},
+        **{f"models/{name}": models[name] for name in models if not prepared.embeds_models},
         **{name: text.encode() for name, text in {**reports, "sbom.cdx.json": sbom}.items()},
     }
-    return tarball_of(f"{request.name}-{request.board.name}", files, binaries)
-
-
-def _libraries_among(words: tuple[str, ...], toolchain: Toolchain, *, shared: bool) -> list[Path]:
-    paths = [Path(word) for word in words if word.startswith("/")]
-    if not shared:
-        paths += [toolchain.library(f"lib{word[2:]}.a") for word in words if word.startswith("-l")]
-    return list({path.name: path for path in paths if path.is_file()}.values())
+    return {**notices, tarball: tarball_of(tarball.removesuffix(".tar.gz"), files, binaries)}

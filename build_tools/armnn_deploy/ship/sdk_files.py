@@ -1,6 +1,5 @@
 """The files through which CMake and pkg-config find an SDK. None of them knows where it lies."""
 
-import json
 import re
 import shlex
 import shutil
@@ -9,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from armnn_deploy.base.templates import render
-from armnn_deploy.target.target import Toolchain
+from armnn_deploy.target.target import Target
 
 _TEMPLATES = {
     "toolchain.cmake": "toolchain.cmake",
@@ -17,14 +16,15 @@ _TEMPLATES = {
     "lib/cmake/armnn/armnnConfigVersion.cmake": "version.cmake",
     "lib/pkgconfig/armnn.pc": "armnn.pc",
 }
-_AUDITED_KEYS = {"format", "name", "arch", "cpu", "fpu", "float_abi", "glibc", "glibcxx"}
-_REQUIRED_KEYS = {"cores", "memory_mb", "qemu_cpu"}
+# Those that every board needs, and those that the audit reads.
+_BOARD_KEYS = {"name", "arch", "cpu", "fpu", "float_abi", "cores", "memory_mb", "qemu_cpu"}
+_BOARD_KEYS |= {"compiler", "glibc", "glibcxx"}
 
 
 def render_sdk_files(
-    toolchain: Toolchain, version: str, backends: Sequence[str], link_options: Sequence[str]
+    target: Target, version: str, backends: Sequence[str], link_options: Sequence[str]
 ) -> dict[str, str]:
-    board, compiler = toolchain.board, toolchain.compiler
+    board, compiler = target.board, target.compiler
     c_compiler = compiler.with_name(compiler.name.replace("g++", "gcc").replace("c++", "cc"))
     values = {
         "board": board,
@@ -33,18 +33,14 @@ def render_sdk_files(
         "link_options": link_options,
         "cxx": _as_typed(compiler),
         "cc": _as_typed(c_compiler),
-        "flags": shlex.join(toolchain.flags),
-        "runtime_root": toolchain.runtime_root,
+        "flags": shlex.join(target.flags),
+        "runtime_root": target.runtime_root,
         "tool_folder": sysconfig.get_path("scripts"),
         "quoted": _cmake_string,
     }
-    keys = board.model_dump(include=_AUDITED_KEYS | _REQUIRED_KEYS, exclude_none=True)
-    keys["compiler"] = compiler.name
     return {
         **{name: render(f"sdk/{template}.j2", **values) for name, template in _TEMPLATES.items()},
-        "board.toml": "".join(
-            f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items()
-        ),
+        "board.toml": board.model_copy(update={"compiler": compiler.name}).to_toml(_BOARD_KEYS),
     }
 
 

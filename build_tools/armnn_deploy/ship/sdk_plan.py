@@ -7,14 +7,16 @@ A linker rescans a single archive by itself, and -u means the same anywhere and 
 from dataclasses import dataclass, replace
 
 from armnn_deploy.base.templates import render
-from armnn_deploy.link.plan import Argument, Binary, LinkPlan
+from armnn_deploy.link.linker import OWN_REGISTRARS, STUBS
+from armnn_deploy.link.plan import Argument, Binary, LinkPlan, MergedObject
 from armnn_deploy.link.pthread import PTHREAD_CURE
-from armnn_deploy.target.target import Toolchain
+from armnn_deploy.target.target import Target
 
 ARCHIVE = "lib/libarmnn.a"
 
 _ANCHOR = "armnn_deploy_keep"
 _ANCHOR_SOURCE = "generated/keep.cpp"
+_KEPT = "obj/armnn_deploy.o"
 _FORCE = "-Wl,-u,"
 
 
@@ -28,7 +30,7 @@ class SdkPlan:
     """Links the runner against that archive, as a user would."""
 
 
-def link_options(toolchain: Toolchain) -> tuple[str, ...]:
+def link_options(target: Target) -> tuple[str, ...]:
     """What a link needs beside the archive. Each is one word, which can stand anywhere."""
     cure = ",".join(("-Wl", *(word.removeprefix("-Wl,") for word in PTHREAD_CURE)))
     return (
@@ -38,40 +40,35 @@ def link_options(toolchain: Toolchain) -> tuple[str, ...]:
         # Exported, it could not be dropped, and a second copy would register in our registry.
         "-Wl,--exclude-libs,libarmnn.a",
         "-pthread",
-        *([cure] if toolchain.glibc < (2, 34) else []),
+        *([cure, "-ldl"] if target.glibc < (2, 34) else []),
     )
 
 
-def plan_sdk(runner_plan: LinkPlan, toolchain: Toolchain) -> SdkPlan:
+def plan_sdk(runner_plan: LinkPlan, target: Target) -> SdkPlan:
     """All that the plan links with the runner's own objects goes into the SDK."""
     runner = runner_plan.binaries[0]
     words = [word for argument in runner.arguments for word in argument.words]
     generated = [unit for unit in runner_plan.compilations if unit.source in runner_plan.generated]
     objects = [unit.object for unit in generated]
-    of_stubs = {each.path for each in runner_plan.archives if set(each.objects) <= set(objects)}
 
-    # Nothing refers to a generated object, so each gets a symbol that the anchor asks for.
-    marks = {unit.source: f"{_ANCHOR}_{number}" for number, unit in enumerate(generated)}
+    # Nothing refers to these, so they become one object with the anchor, which -u asks for.
     forced = [word.removeprefix(_FORCE) for word in words if word.startswith(_FORCE)]
-    sources = {
-        name: runner_plan.generated[name] + render("sdk/keep.cpp.j2", symbol=mark, wanted=())
-        for name, mark in marks.items()
-    }
-    wanted = [*marks.values(), *forced]
-    sources[_ANCHOR_SOURCE] = render("sdk/keep.cpp.j2", symbol=_ANCHOR, wanted=wanted)
+    source = render("sdk/keep.cpp.j2", symbol=_ANCHOR, wanted=forced)
     anchor = replace(generated[0], source=_ANCHOR_SOURCE, object=f"obj/{_ANCHOR_SOURCE}.o")
+    registrars = [word for word in words if word == OWN_REGISTRARS]
     plan = replace(
         runner_plan,
-        generated=runner_plan.generated | sources,
+        generated=runner_plan.generated | {_ANCHOR_SOURCE: source},
         compilations=(*runner_plan.compilations, anchor),
+        merged_objects=(MergedObject(_KEPT, (anchor.object, *objects, *registrars)),),
         binaries=(),
     )
 
-    archives = [word for word in words if word.endswith(".a") and word not in of_stubs]
+    archives = [it for it in words if it.endswith(".a") and it not in (STUBS, OWN_REGISTRARS)]
     own = [word for word in words if word.endswith(".o") and word not in objects]
     arguments = (
-        Argument((*toolchain.flags, "-static", *own), "the runner"),
-        Argument((ARCHIVE, *link_options(toolchain)), "the SDK"),
+        Argument((*target.flags, "-static", *own), "the runner"),
+        Argument((ARCHIVE, *link_options(target)), "the SDK"),
     )
     trial = replace(plan, binaries=(Binary(runner.name, arguments),))
-    return SdkPlan(plan, (anchor.object, *objects, *archives), trial)
+    return SdkPlan(plan, (_KEPT, *archives), trial)

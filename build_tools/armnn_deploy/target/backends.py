@@ -24,17 +24,11 @@ CPU_REF = Backend("CpuRef", "reference/RefBackend.hpp", "armnn::RefBackend")
 BUILT_IN = (CPU_ACC, CPU_REF)
 
 
-def cpu_backend_ids(backends: Sequence[Backend]) -> list[str]:
-    """Those that can be tried under QEMU, in the order in which the runner tries them."""
-    chosen = {backend.id for backend in backends}
-    return [backend.id for backend in BUILT_IN if backend.id in chosen]
-
-
 def choose_backends(
-    names: Sequence[str], known: Sequence[Backend] = BUILT_IN
+    names: Sequence[str], known: Sequence[Backend], possible: Sequence[Backend] = ()
 ) -> tuple[Backend, ...]:
-    """The named backends, in that order; all of them if none is named."""
-    by_name = {backend.id.casefold(): backend for backend in known}
+    """The named backends, in that order; all the `known` ones if none is named."""
+    by_name = {backend.id.casefold(): backend for backend in (*possible, *known)}
     for name in names:
         if name.casefold() not in by_name:
             raise InputError(f"unknown backend {name}", suggest(name, [each.id for each in known]))

@@ -3,7 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, PositiveInt, StringConstraints, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    StringConstraints,
+    model_validator,
+)
 
 from armnn_deploy.base.errors import InputError, suggest
 from armnn_deploy.base.locations import DATA
@@ -18,7 +25,14 @@ _Fpu = Literal["neon", "neon-fp16", "neon-vfpv4"]
 
 
 class Board(Settings):
-    format: Literal[1] = 1
+    """The keys of a board file, with inherited ones filled in and absent ones null."""
+
+    model_config = ConfigDict(
+        json_schema_serialization_defaults_required=True,
+        json_schema_extra={"additionalProperties": True},  # later releases may add keys
+    )
+
+    format: Literal[1] = Field(1, exclude=True)
     name: str
     description: str = ""
     extends: str | None = None
@@ -55,6 +69,17 @@ class Board(Settings):
     @property
     def qemu_program(self) -> str:
         return {"armv7": "qemu-arm", "aarch64": "qemu-aarch64"}[self.arch]
+
+    @property
+    def elf_machine(self) -> str:
+        return {"armv7": "arm", "aarch64": "aarch64"}[self.arch]
+
+    def to_toml(self, keys: set[str] | None = None) -> str:
+        """A board file that needs no other."""
+        import tomlkit
+
+        values = self.model_dump(mode="json", include=keys, exclude={"extends"}, exclude_none=True)
+        return tomlkit.dumps({"format": self.format, **values})
 
 
 def shipped_boards() -> dict[str, Path]:

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -23,7 +24,7 @@ FILE_NAME = "armnn-deploy.toml"
 # The other files of an output folder, and the folders of a link and of a package.
 _TAKEN_NAMES = re.compile(
     r"armnn|armnn-run|arm-compute-library|flatbuffers|tflite-schema|generated|lib|linker|lock|models|obj"
-    r"|toolchain|trials|trimmed|weakened|SHA256SUMS|.*\.(debug|html|json|log|map|so|txt)"
+    r"|toolchain|trimmed|weakened|SHA256SUMS|.*\.(debug|html|json|log|map|so|txt)"
 )
 
 
@@ -118,9 +119,6 @@ class Project:
     def root(self) -> Path:
         return self.file.parent
 
-    def out_folder(self, board: Board) -> Path:
-        return Path(os.path.relpath(self.root / "out" / board.name))
-
     def boards(self) -> list[Board]:
         return [
             load_board(str(self.root / name) if name.lower().endswith(".toml") else name)
@@ -151,8 +149,19 @@ class Project:
     def models(self) -> tuple[Path, ...]:
         return self._files("models", self.settings.models, (".tflite",))
 
+    def input_shapes_for(self, model: Path) -> dict[str, tuple[int, ...]]:
+        """Those of all its models, if this is one of them."""
+        with suppress(InputError):
+            if model.resolve() in map(Path.resolve, self.models()):
+                return self.settings.input_shapes
+        return {}
+
     def armnn_roots(self, board: Board) -> tuple[Path, ...]:
         return tuple(self._folder("armnn_roots", each, board) for each in self.settings.armnn_roots)
+
+    def launcher(self) -> list[str]:
+        words = list(self.settings.launcher)
+        return [str(self._path(words[0])), *words[1:]] if words and "/" in words[0] else words
 
     def own_backends(self) -> tuple[Backend, ...]:
         backends = []
@@ -214,3 +223,8 @@ def find_project() -> Project | None:
     """The project that the current folder is in."""
     folders = (Path.cwd(), *Path.cwd().parents)
     return next((load_project(it) for it in folders if (it / FILE_NAME).is_file()), None)
+
+
+def out_folder(project: Project | None, board: Board) -> Path:
+    """Where a build's results go, unless --out says otherwise."""
+    return Path(os.path.relpath(Path(project.root if project else "", "out", board.name)))

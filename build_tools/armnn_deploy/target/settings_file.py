@@ -2,12 +2,17 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from armnn_deploy.base.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
 
 class Settings(BaseModel):
@@ -15,6 +20,7 @@ class Settings(BaseModel):
 
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
+_Record = TypeVar("_Record", bound="DataclassInstance")
 
 # In TOML's words, not Python's.
 _PLAINER = {
@@ -72,3 +78,8 @@ def _hint_for_unknown(kind: type[Settings], location: list[str], value: object) 
 
 def _keys(kind: Any) -> list[str]:
     return [field.alias or name for name, field in getattr(kind, "model_fields", {}).items()]
+
+
+def picked(kind: type[_Record], values: Mapping[str, Any]) -> _Record:
+    """A dataclass from those of the options and keys that have the names of its fields."""
+    return kind(**{each.name: values[each.name] for each in fields(kind) if each.name in values})

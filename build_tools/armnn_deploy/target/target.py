@@ -1,4 +1,4 @@
-"""The compiler that a board names, as it really is on this machine."""
+"""`Target`: a board, and its toolchain as it really is on this machine."""
 
 import re
 import shutil
@@ -9,19 +9,20 @@ from armnn_deploy.base import process
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.target.board import Board
 from armnn_deploy.target.own_sources import OwnSource, own_sources
-
-_TRIPLE_START = {"armv7": "arm", "aarch64": "aarch64"}
+from armnn_deploy.target.tools import compiler_for, require_tools
 
 
 @dataclass(frozen=True)
-class Toolchain:
+class Target:
     board: Board
     compiler: Path
     banner: str
     """The first line of `--version`, which has the distributor's revision too."""
     major_version: int
     glibc: tuple[int, int]
-    own_sources: tuple[OwnSource, ...] = ()
+    own_sources: tuple[OwnSource, ...]
+    launcher: tuple[str, ...]
+    """A program that every compilation goes through, such as ccache."""
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -56,13 +57,14 @@ def _board_flags(board: Board) -> tuple[str, ...]:
     return (*cpu, f"-mtune={board.tune or board.cpu}", *sysroot, *board.flags)
 
 
-def probe_toolchain(board: Board) -> Toolchain:
+def probe_target(board: Board, launcher: tuple[str, ...] = ()) -> Target:
+    require_tools([compiler_for(board)])
     # Debian's cross compilers would quietly take their own headers instead.
     if board.sysroot and not board.sysroot.is_dir():
         raise InputError(f"the sysroot {board.sysroot} is not a folder", "Check the board file.")
     compiler = Path(shutil.which(board.compiler) or board.compiler)
     triple = process.run([compiler, "-dumpmachine"]).require().stdout.strip()
-    if not triple.startswith(_TRIPLE_START[board.arch]):
+    if not triple.startswith(board.elf_machine):
         raise InputError(
             f"{compiler} builds for {triple}, but {board.name} is {board.arch}",
             "Name a cross compiler for this board in its file.",
@@ -75,11 +77,12 @@ def probe_toolchain(board: Board) -> Toolchain:
             f"{compiler} cannot compile for {board.name} against glibc\n{answer.stderr}".strip(),
             "Check cpu, fpu, float_abi, flags and sysroot in the board file.",
         )
-    return Toolchain(
+    return Target(
         board,
         compiler,
         banner=process.run([compiler, "--version"]).require().stdout.partition("\n")[0],
         major_version=int(macros["__GNUC__"]),
         glibc=(int(macros["__GLIBC__"]), int(macros["__GLIBC_MINOR__"])),
         own_sources=own_sources(board),
+        launcher=launcher,
     )

@@ -8,11 +8,14 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.progress import say
 from armnn_deploy.target.board import Board
+
+_LAUNCHER = "ARMNN_DEPLOY_LAUNCHER"
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,20 @@ def tools_for(board: Board) -> list[Tool]:
     ]
 
 
+def compiler_launcher(default: Sequence[str] = ()) -> tuple[str, ...]:
+    """The one that the environment names, even if that is none, or else `default`."""
+    hint = f"Check {_LAUNCHER}, or `launcher` in the project file."
+    try:
+        words = shlex.split(os.environ[_LAUNCHER]) if _LAUNCHER in os.environ else default
+    except ValueError as error:
+        raise InputError(f"the compiler launcher is not a command: {error}", hint) from error
+    if not words:
+        return ()
+    if found := shutil.which(words[0]):
+        return (str(Path(found).absolute()), *words[1:])
+    raise InputError(f"the compiler launcher {words[0]} is missing", hint)
+
+
 def _apt_commands(packages: Sequence[str]) -> list[list[str]]:
     apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
     return [[*apt, "update"], [*apt, "install", "-y", "--no-install-recommends", *packages]]
@@ -88,4 +105,4 @@ def install_missing(tools: Sequence[Tool]) -> None:
         # In our own process group, unlike every other program: sudo may ask for a password.
         # One unreachable repository fails the update, and need not stop the installation.
         for command in commands:
-            subprocess.run(command, stdout=sys.stderr, check=False)
+            subprocess.run(process.announced(command), stdout=sys.stderr, check=False)

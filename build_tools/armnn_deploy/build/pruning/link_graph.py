@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from armnn_deploy.elf.archive import Member, read_members
-from armnn_deploy.elf.tables import SHT_REL, SHT_RELA, STB_LOCAL, STT_FUNC
+from armnn_deploy.elf.tables import SHT_NOBITS, SHT_REL, SHT_RELA, STB_LOCAL, STT_FUNC
 
 _Section = tuple["ObjectFile", int]
 
@@ -22,6 +23,10 @@ class ObjectFile:
             if section.name.startswith(".init_array")
         ]
 
+    def size_of(self, section: int) -> int:
+        headers = self._elf.sections[section : section + 1]  # an absolute symbol has none
+        return sum(header.size for header in headers if header.type != SHT_NOBITS)
+
     def targets(self, section: int) -> Iterator[str | _Section]:
         """What a section refers to: a global symbol by name, or another of our own sections."""
         for table in self._relocation_tables[section]:
@@ -36,6 +41,14 @@ class ObjectFile:
             if section.type in (SHT_REL, SHT_RELA):
                 tables[section.info].append(number)
         return tables
+
+
+@dataclass
+class Reach:
+    symbols: set[str] = field(default_factory=set)
+    sections: set[_Section] = field(default_factory=set)
+    objects: set[ObjectFile] = field(default_factory=set)
+    size: int = 0
 
 
 class LinkGraph:
@@ -57,26 +70,28 @@ class LinkGraph:
 
     def reach(
         self, roots: Iterable[str], cut: Collection[str] = (), *, initialisers: bool = True
-    ) -> tuple[set[str], set[ObjectFile]]:
-        """The symbols and objects that `roots` lead to without passing through `cut`.
+    ) -> Reach:
+        """What `roots` lead to without passing through `cut`."""
+        reach = Reach()
+        self.extend(reach, roots, cut, initialisers=initialisers)
+        return reach
 
-        An object's initialisers count once anything else in it does.
-        """
-        seen: set[str | _Section] = set()
-        objects: set[ObjectFile] = set()
+    def extend(
+        self, reach: Reach, roots: Iterable[str], cut: Collection[str], *, initialisers: bool = True
+    ) -> None:
+        """An object's initialisers count once anything else in it does."""
         pending: list[str | _Section] = list(roots)
         while pending:
             target = pending.pop()
-            if target in seen:
-                continue
-            seen.add(target)
             if isinstance(target, str):
+                reach.symbols.add(target)
                 if target in self._definitions and target not in cut:
                     pending.append(self._definitions[target])
-                continue
-            file, section = target
-            pending += file.targets(section)
-            if initialisers and file not in objects:
-                pending += ((file, number) for number in file.initialisers)
-            objects.add(file)
-        return {target for target in seen if isinstance(target, str)}, objects
+            elif target not in reach.sections:
+                file, section = target
+                reach.sections.add(target)
+                reach.size += file.size_of(section)
+                pending += file.targets(section)
+                if initialisers and file not in reach.objects:
+                    pending += ((file, number) for number in file.initialisers)
+                reach.objects.add(file)

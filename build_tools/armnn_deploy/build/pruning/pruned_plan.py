@@ -8,17 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from armnn_deploy.base.templates import render
-from armnn_deploy.build.pruning.pruner import ACL, RUNTIME_LIBRARIES, Pruning
+from armnn_deploy.build.pruning.pruner import Pruning
+from armnn_deploy.libraries.pinned.runtime_cuts import RUNTIME_LIBRARIES
+from armnn_deploy.libraries.pinned.symbols import ACL
 from armnn_deploy.link.plan import Argument, Binary, EditedArchive, LinkPlan
 from armnn_deploy.link.planner import Planner
 from armnn_deploy.target.application import Application
 
 _THROW = "generated/throw_pruned.cpp"
-
-
-def trial_name(steps: int) -> str:
-    """The program after its first few steps, which is linked only to see what each step saves."""
-    return f"trials/after-{steps}"
 
 
 def pruned_plan(planner: Planner, pruning: Pruning) -> LinkPlan:
@@ -44,35 +41,23 @@ def pruned_plan(planner: Planner, pruning: Pruning) -> LinkPlan:
     pruned = replace(linker, archives=archives | {ACL: trimmed.path})
     runtime_copies = tuple(weakened[name].path for name in runtime if name in weakened)
 
-    def standing_in(steps: int) -> Argument:
-        objects = tuple(unit.object for unit in stand_ins[: 1 + steps])
-        return Argument(objects, "stand-ins for what the models do not need")
-
     def program(application: Application) -> Binary:
-        own = [planner.own_part(application), standing_in(len(pruning.steps))]
+        objects = tuple(unit.object for unit in stand_ins)
+        own = [planner.own_part(application), Argument(objects, "stand-ins for what is cut")]
         if runtime_copies:
             own.append(
                 Argument(("-Lweakened",), "where the compiler is to find libstdc++ and libc")
             )
         return replace(pruned.program(application.name, own), also_reads=runtime_copies)
 
-    def trial(steps: int) -> Binary:
-        # The copies will not do: their references to the functions of later steps are weak too.
-        first_wins = Argument(("-Wl,--allow-multiple-definition",), "a stand-in comes first")
-        own = [planner.own_part(planner.applications[0]), standing_in(steps), first_wins]
-        return linker.program(trial_name(steps), own)
-
     return replace(
         plan,
         links=plan.links
-        | {path: str(planner.toolchain.library(Path(path).name)) for path in runtime.values()},
+        | {path: str(planner.target.library(Path(path).name)) for path in runtime.values()},
         generated=plan.generated
         | sources
         | {f"weakened/{name}.txt": "\n".join((*pruning.replaced[name], "")) for name in weakened},
         compilations=(*plan.compilations, *stand_ins),
         edited_archives=(*weakened.values(), trimmed),
-        binaries=(
-            *map(program, planner.applications),
-            *map(trial, range(len(pruning.steps) + 1)),
-        ),
+        binaries=tuple(map(program, planner.applications)),
     )

@@ -4,22 +4,28 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from pathlib import Path
 
+from armnn_deploy.base.errors import InputError, suggest
 from armnn_deploy.build.pruning.link_graph import LinkGraph
-from armnn_deploy.libraries.pinned.cuts import Rule, Rules
+from armnn_deploy.libraries.libraries import Libraries
+from armnn_deploy.libraries.pinned.cuts import TUNED_KERNEL, Rule, Rules
 from armnn_deploy.libraries.pinned.needs import Needs
-from armnn_deploy.libraries.pinned.owners import HANDLER, handler_key, qualified_name
-
-ACL = "arm_compute-static"
-RUNTIME_LIBRARIES = ("stdc++", "c")
-
-_ADD_LAYER = re.compile(r"^armnn::INetwork::Add(\w+)Layer$")
-_LAYER_CLASS = re.compile(r"^armnn::(\w+)Layer::Clone$")
-_AROUND_ANY_OPERATOR = frozenset(("Constant", "Input", "MemCopy", "Output", "Reshape"))
-_WAYS_INTO_ACL = ("_ZTVN5armnn11NeonBackendE", "armnn_neon_overrides")
-_ALL_TYPES = frozenset(("Float32", "QAsymmS8", "QAsymmU8", "QSymmS16", "Signed32"))
+from armnn_deploy.libraries.pinned.owners import handler_key, qualified_name
+from armnn_deploy.libraries.pinned.parser import parser_support
+from armnn_deploy.libraries.pinned.runtime_cuts import RUNTIME_LIBRARIES
+from armnn_deploy.libraries.pinned.symbols import (
+    ACL,
+    ADD_LAYER,
+    HANDLER,
+    LAYER_CLASS,
+    WAYS_INTO_BACKEND,
+)
+from armnn_deploy.link.linker import KERNELS
+from armnn_deploy.link.runner import Runner
+from armnn_deploy.target.target import Target
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,10 @@ class Step:
     name: str
     cuts: dict[str, tuple[str, ...]]
     """The functions to replace, under the words for what the program then lacks."""
+
+    @cached_property
+    def symbols(self) -> set[str]:
+        return {symbol for symbols in self.cuts.values() for symbol in symbols}
 
 
 @dataclass(frozen=True)
@@ -37,35 +47,66 @@ class Pruning:
     """The functions that the steps replace, by the name of their library."""
     idle_members: tuple[str, ...]
     """ACL's objects that only their own initialisers would keep in the program."""
+    graph: LinkGraph
+    full_size: int
+    """Of the runner with nothing cut."""
+
+
+def known_operators(names: Sequence[str]) -> list[str]:
+    known = {name.casefold(): name for name in parser_support().all_operators}
+    for name in names:
+        if name.casefold() not in known:
+            raise InputError(
+                f"Arm NN has no operator {name} to keep", suggest(name, known.values())
+            )
+    return [known[name.casefold()] for name in names]
+
+
+def choose_cuts(
+    needs: Sequence[Needs],
+    further_operators: Sequence[str],
+    libraries: Libraries,
+    full_runner: Runner,
+    runtime_of: Target | None,
+) -> Pruning:
+    """`runtime_of` names the target whose libstdc++ and libc are to be cut as well."""
+    archives = [*libraries.archives]
+    if full_runner.has_tuned_kernels:
+        archives.append(full_runner.program.with_name(Path(KERNELS).name))
+    if runtime_of:
+        archives += [runtime_of.library(f"lib{name}.a") for name in RUNTIME_LIBRARIES]
+    pruner = Pruner(archives)
+    all_needs = reduce(or_, [*needs, *map(pruner.needs_of_operator, further_operators)])
+    return pruner.prune(all_needs, full_runner.program.stat().st_size)
 
 
 class Pruner:
-    def __init__(self, archives: Sequence[Path], all_operators: Collection[str]) -> None:
+    def __init__(self, archives: Sequence[Path]) -> None:
         self._graph = LinkGraph(archives)
         self._functions = self._graph.functions()
-        self._all_operators = all_operators
 
     def needs_of_operator(self, operator: str) -> Needs:
         """All that an operator could need, with any parameters and types, on either backend."""
         handlers = [
             symbol
-            for symbol, name in self._names.items()
+            for symbol, name in self.names.items()
             if (match := HANDLER.match(name)) and handler_key(match[1]) == handler_key(operator)
         ]
-        reached, _ = self._graph.reach(handlers, self._matching(_ADD_LAYER), initialisers=False)
-        adders = (_ADD_LAYER.match(self._names.get(symbol, "")) for symbol in reached)
-        layers = frozenset(match[1] for match in adders if match) | _AROUND_ANY_OPERATOR
-        kernels = frozenset(
-            name.rpartition("::")[2] for name in self._names.values() if "::kernels::Make" in name
+        reach = self._graph.reach(handlers, self._matching(ADD_LAYER), initialisers=False)
+        adders = (ADD_LAYER.match(self.names.get(symbol, "")) for symbol in reach.symbols)
+        kernels = (
+            name.rpartition("::")[2] for name in filter(TUNED_KERNEL.match, self.names.values())
         )
-        return Needs(frozenset([operator]), layers, layers, layers, _ALL_TYPES, kernels)
+        return Needs.of_any_use(
+            operator, frozenset(it[1] for it in adders if it), frozenset(kernels)
+        )
 
     def rules(self, needs: Needs) -> Rules:
-        return Rules(needs, self._all_operators, self._all_layers)
+        return Rules(needs, parser_support().all_operators, self._all_layers)
 
-    def prune(self, needs: Needs) -> Pruning:
+    def prune(self, needs: Needs, full_size: int) -> Pruning:
         steps = tuple(self._step(name, rule) for name, rule in self.rules(needs).in_order().items())
-        cut = {symbol for step in steps for symbols in step.cuts.values() for symbol in symbols}
+        cut = {symbol for step in steps for symbol in step.symbols}
         replaced = defaultdict(list)
         for symbol in sorted(cut):
             for archive in self._functions[symbol]:
@@ -75,32 +116,34 @@ class Pruner:
             steps,
             {archive: tuple(symbols) for archive, symbols in sorted(replaced.items())},
             self._idle_members(cut),
+            self._graph,
+            full_size,
         )
 
     def _step(self, name: str, rule: Rule) -> Step:
         cuts = defaultdict(list)
-        for symbol, function in self._names.items():
+        for symbol, function in self.names.items():
             if lacking := rule(function):
                 cuts[lacking].append(symbol)
         return Step(name, {lacking: tuple(symbols) for lacking, symbols in sorted(cuts.items())})
 
     def _idle_members(self, cut: Collection[str]) -> tuple[str, ...]:
         # A program reaches ACL only through CpuAcc, whatever else it calls.
-        _, used = self._graph.reach(_WAYS_INTO_ACL, cut)
+        used = self._graph.reach(WAYS_INTO_BACKEND["CpuAcc"], cut).objects
         in_acl = [file for file in self._graph.objects if _library(file.member.archive) == ACL]
         # Members are deleted by name, and in upstream's own build of ACL names repeat.
         busy = {file.member.name for file in in_acl if file in used}
         return tuple(file.member.name for file in in_acl if file.member.name not in busy)
 
     def _matching(self, pattern: re.Pattern[str]) -> set[str]:
-        return {symbol for symbol, name in self._names.items() if pattern.match(name)}
+        return {symbol for symbol, name in self.names.items() if pattern.match(name)}
 
     @cached_property
     def _all_layers(self) -> set[str]:
-        return {match[1] for name in self._names.values() if (match := _LAYER_CLASS.match(name))}
+        return {match[1] for name in self.names.values() if (match := LAYER_CLASS.match(name))}
 
     @cached_property
-    def _names(self) -> dict[str, str]:
+    def names(self) -> dict[str, str]:
         return {symbol: qualified_name(symbol) for symbol in sorted(self._functions)}
 
 

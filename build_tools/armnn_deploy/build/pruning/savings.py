@@ -1,63 +1,35 @@
-"""Deciding what a build leaves out, and telling what that saved."""
+"""What each step of pruning saved, without a link for each."""
 
-from collections.abc import Sequence
-from functools import reduce
-from itertools import pairwise
-from operator import or_
 from pathlib import Path
 
-from armnn_deploy.base.errors import InputError, suggest
-from armnn_deploy.build.models import Baseline
-from armnn_deploy.build.pruning.pruned_plan import trial_name
-from armnn_deploy.build.pruning.pruner import RUNTIME_LIBRARIES, Pruner, Pruning
-from armnn_deploy.libraries.libraries import Libraries
-from armnn_deploy.libraries.pinned.parser import armnn_support
-from armnn_deploy.link.linker import KERNELS
-from armnn_deploy.target.target import Toolchain
+from armnn_deploy.build.pruning.pruner import Pruning
+from armnn_deploy.elf.file import Elf
+from armnn_deploy.libraries.pinned.symbols import WAYS_INTO_BACKEND
+from armnn_deploy.link.planner import Planner
 
 
-def _all_operators() -> list[str]:
-    return [*armnn_support().operators, *armnn_support().custom_operators]
+def savings(pruning: Pruning, planner: Planner, work: Path) -> dict[str, int]:
+    """The bytes by which the runner in `work` is smaller than the full one, shared out by step.
 
+    The cuts are undone one by one, last first. A step's share is the code that this brings back.
+    """
+    graph, runner = pruning.graph, work / planner.runner.name
+    cut = {symbol for step in pruning.steps for symbol in step.symbols}
+    linked = Elf.open(runner.with_suffix(".debug")).symbols
+    reach = graph.reach({symbol.name for symbol in linked} - cut, cut)
+    weights = {}
+    for step in reversed(pruning.steps):
+        cut, before = cut - step.symbols, reach.size
+        graph.extend(reach, step.symbols & reach.symbols, cut)
+        weights[step.name] = reach.size - before
+    for backend in sorted(WAYS_INTO_BACKEND.keys() - {*planner.choices.cpu_backends}):
+        before = reach.size
+        graph.extend(reach, WAYS_INTO_BACKEND[backend], ())
+        weights[f"leaving out {backend}"] = reach.size - before
 
-def known_operators(names: Sequence[str]) -> list[str]:
-    known = {name.casefold(): name for name in _all_operators()}
-    for name in names:
-        if name.casefold() not in known:
-            raise InputError(
-                f"Arm NN has no operator {name} to keep", suggest(name, known.values())
-            )
-    return [known[name.casefold()] for name in names]
-
-
-def choose_cuts(
-    baselines: Sequence[Baseline],
-    further_operators: Sequence[str],
-    *,
-    libraries: Libraries,
-    full_runner: Path,
-    tuned: bool,
-    runtime_of: Toolchain | None,
-) -> Pruning:
-    """`runtime_of` names the toolchain whose libstdc++ and libc are to be cut as well."""
-    archives = [*libraries.archives]
-    if tuned:
-        archives.append(full_runner.with_name(Path(KERNELS).name))
-    if runtime_of:
-        archives += [runtime_of.library(f"lib{name}.a") for name in RUNTIME_LIBRARIES]
-    pruner = Pruner(archives, _all_operators())
-    needs = [
-        *(baseline.needs(tuned=tuned) for baseline in baselines),
-        *map(pruner.needs_of_operator, further_operators),
-    ]
-    return pruner.prune(reduce(or_, needs))
-
-
-def savings(pruning: Pruning, work: Path, program: str) -> dict[str, int]:
-    """The bytes that each step took from the stripped program."""
-    names = [*map(trial_name, range(len(pruning.steps) + 1)), program]
-    sizes = [(work / name).stat().st_size for name in names]
-    steps = [*(step.name for step in pruning.steps), "ACL's kernel tables"]
-    return {
-        step: before - after for step, (before, after) in zip(steps, pairwise(sizes), strict=True)
+    embedded = sum(len(it) for it in planner.model_files.values() if isinstance(it, bytes))
+    saved = max(0, pruning.full_size + embedded - runner.stat().st_size)
+    shares = {
+        name: saved * it // sum(weights.values()) for name, it in reversed(weights.items()) if it
     }
+    return {name: share for name, share in shares.items() if share}

@@ -4,13 +4,19 @@ from typing import Any
 
 import click
 
-from armnn_deploy.cli.binary_options import PATH, companion_options, parse_bytes
-from armnn_deploy.cli.options import comma_separated, target_option
+from armnn_deploy.cli.options import (
+    PATH,
+    comma_separated,
+    debug_file_options,
+    format_option,
+    parse_bytes,
+    target_option,
+)
 
 
 @click.command("audit")
 @click.argument("file", type=PATH)
-@target_option(required=False)
+@target_option
 @click.option(
     "--require",
     metavar="A,B",
@@ -25,16 +31,10 @@ from armnn_deploy.cli.options import comma_separated, target_option
     help="Fail if the file is larger, such as 2750000 or 3MB.",
 )
 @click.option("--sysroot", type=PATH, help="The board's files, where libraries are looked for.")
-@companion_options
+@debug_file_options
 @click.option("--link-folder", type=PATH, help="Where the linker ran.  [default: the map's folder]")
-@click.option(
-    "--format",
-    "report_format",
-    type=click.Choice(["text", "json", "html", "junit", "markdown"], case_sensitive=False),
-    default="text",
-    show_default=True,
-)
-def command(file: Path, report_format: str, **expected: Any) -> None:
+@format_option("json", "html", "junit", "markdown")
+def command(file: Path, style: str, **expected: Any) -> None:
     """Say what is wrong with an Arm NN binary, why, and how to fix it.
 
     FILE is an executable, a shared library, an object or an archive, from any build, stripped or
@@ -45,8 +45,8 @@ def command(file: Path, report_format: str, **expected: Any) -> None:
       armnn-deploy audit my-app --target armv7-wandboard --require CpuAcc,CpuRef
     """
     from armnn_deploy.audit.audit_report import render_audit
-    from armnn_deploy.audit.audit_steps import audit_file
+    from armnn_deploy.audit.auditing import audit_file
 
-    result = audit_file(file, with_sizes=report_format == "html", **expected)
-    click.echo(render_audit(result, report_format), nl=False)
+    result = audit_file(file, with_sizes=style == "html", **expected)
+    click.echo(render_audit(result, style), nl=False)
     sys.exit(0 if result.ok else 1)

@@ -1,14 +1,19 @@
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
+from armnn_deploy.cli import build_options
 from armnn_deploy.cli.device_options import host_options
-from armnn_deploy.cli.model_options import input_shape_option, model_argument
-from armnn_deploy.cli.options import comma_separated, target_option
+from armnn_deploy.cli.options import (
+    comma_separated,
+    format_option,
+    input_shape_option,
+    model_argument,
+)
 from armnn_deploy.device.ssh import Ssh
-from armnn_deploy.target.backends import choose_backends
-from armnn_deploy.target.board import Board
 
 
 def _thread_counts(ctx: click.Context, param: click.Parameter, text: str | None) -> list[int]:
@@ -18,8 +23,8 @@ def _thread_counts(ctx: click.Context, param: click.Parameter, text: str | None)
 
 @click.command("bench")
 @model_argument
-@target_option()
-@input_shape_option
+@build_options.environment_options
+@input_shape_option()
 @host_options
 @click.option(
     "--threads",
@@ -34,21 +39,16 @@ def _thread_counts(ctx: click.Context, param: click.Parameter, text: str | None)
     show_default=True,
     help="With --host: warm inferences to time for each column.",
 )
-@click.option("--backends", metavar="A,B", callback=comma_separated, help="Default: CpuAcc,CpuRef.")
-@click.option("--stock-kernels", is_flag=True, help="Measure only ACL's own kernels.")
-@click.option(
-    "--format", "style", type=click.Choice(["text", "json", "html"], False), default="text"
-)
+@build_options.backend_options
+@format_option("json", "html")
 def command(
     model: Path,
-    board: Board,
     input_shapes: dict[str, tuple[int, ...]],
     host: Ssh | None,
     threads: list[int],
     runs: int,
-    backends: tuple[str, ...],
-    stock_kernels: bool,
     style: str,
+    **options: Any,
 ) -> None:
     """Count a model's instructions under QEMU, by operator, or time it on a board.
 
@@ -59,13 +59,17 @@ def command(
       armnn-deploy bench model.tflite --target armv7-wandboard --format html > bench.html
     """
     from armnn_deploy.base.findings import has_errors
-    from armnn_deploy.check import bench_report as report
-    from armnn_deploy.check.benchmark import BenchRequest, bench
+    from armnn_deploy.check.bench_report import BenchReport, bench_html, bench_text
+    from armnn_deploy.check.benchmark import bench
+    from armnn_deploy.link.choices import link_choices
+    from armnn_deploy.model.model import read_model
 
-    chosen = [backend.id for backend in choose_backends(backends)]
-    result = bench(
-        BenchRequest(model, board, host, chosen, input_shapes, threads, runs, stock_kernels)
-    )
-    render = {"text": report.bench_text, "json": report.bench_json, "html": report.bench_html}
+    (environment,) = build_options.environments(options)
+    project = environment.project
+    choices = link_choices(environment, project, options)
+    read = read_model(model, input_shapes, project.input_shapes_for(model) if project else {})
+    result = bench(read, environment, choices, host, threads, runs)
+    render: dict[str, Callable[[BenchReport], str]]
+    render = {"text": bench_text, "json": BenchReport.to_json, "html": bench_html}
     click.echo(render[style](result), nl=False)
     sys.exit(1 if has_errors(result.findings) else 0)

@@ -2,8 +2,13 @@ from pathlib import Path
 
 import click
 
-from armnn_deploy.cli.options import target_option
+from armnn_deploy.cli.build_options import board_meant, boards_meant
+from armnn_deploy.cli.options import FILE, target_option
+from armnn_deploy.libraries import cleaning, sharing
+from armnn_deploy.libraries.cache_report import cache_summary, known_targets, megabytes
+from armnn_deploy.libraries.library_cache import LibraryCache
 from armnn_deploy.target.board import Board
+from armnn_deploy.target.target import probe_target
 
 _url_argument = click.argument("url", envvar="ARMNN_DEPLOY_REMOTE")
 
@@ -30,13 +35,7 @@ def show() -> None:
     Example:
       armnn-deploy cache show
     """
-    from armnn_deploy.libraries.cache_report import cache_summary
-    from armnn_deploy.libraries.cache_steps import known_toolchains
-    from armnn_deploy.libraries.cleaning import sizes
-    from armnn_deploy.libraries.library_cache import LibraryCache
-
-    cache = LibraryCache()
-    click.echo(cache_summary(cache.home, sizes(cache), cache.built(), known_toolchains(cache)))
+    click.echo(cache_summary(LibraryCache()))
 
 
 @command.command()
@@ -48,19 +47,15 @@ def clean(everything: bool) -> None:
     Example:
       armnn-deploy cache clean --all
     """
-    from armnn_deploy.libraries import cleaning
-    from armnn_deploy.libraries.cache_report import megabytes
-    from armnn_deploy.libraries.library_cache import LibraryCache
-
     cache = LibraryCache()
-    before = sum(cleaning.sizes(cache).values())
+    before = sum(cleaning.part_sizes(cache).values())
     cleaning.clean(cache, everything=everything)
-    after = sum(cleaning.sizes(cache).values())
+    after = sum(cleaning.part_sizes(cache).values())
     click.echo(f"Freed {megabytes(max(0, before - after))}; {megabytes(after)} remain.")
 
 
 @command.command()
-@target_option(required=False)
+@target_option
 def key(board: Board | None) -> None:
     """Print a key that changes exactly when the libraries do.
 
@@ -68,16 +63,12 @@ def key(board: Board | None) -> None:
     Example:
       armnn-deploy cache key --target armv7-wandboard
     """
-    from armnn_deploy.cli.targets import board_meant
-    from armnn_deploy.libraries.environment import toolchain_of
-    from armnn_deploy.libraries.library_cache import LibraryCache
-
-    click.echo(LibraryCache().key(toolchain_of(board_meant(board))))
+    click.echo(LibraryCache().key(probe_target(board_meant(board))))
 
 
 @command.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-@target_option(required=False)
+@click.argument("file", type=FILE)
+@target_option
 def save(file: Path, board: Board | None) -> None:
     """Write the built libraries into FILE: all, or one board's.
 
@@ -85,13 +76,8 @@ def save(file: Path, board: Board | None) -> None:
     Example:
       armnn-deploy cache save libraries.tgz --target armv7-wandboard
     """
-    from armnn_deploy.libraries import sharing
-    from armnn_deploy.libraries.cache_report import megabytes
-    from armnn_deploy.libraries.cache_steps import libraries_to_share
-    from armnn_deploy.libraries.library_cache import LibraryCache
-
     cache = LibraryCache()
-    sharing.save(cache, libraries_to_share(cache, board), file)
+    sharing.save(cache, sharing.libraries_to_share(cache, board), file)
     click.echo(f"Saved {file} ({megabytes(file.stat().st_size)})")
 
 
@@ -104,17 +90,17 @@ def restore(file: Path) -> None:
     Example:
       armnn-deploy cache restore libraries.tgz
     """
-    from armnn_deploy.libraries import cache_steps as steps
-    from armnn_deploy.libraries.library_cache import LibraryCache
-
     cache = LibraryCache()
-    served = ", ".join(steps.restore(cache, file)) or "no shipped board, with today's compilers"
+    sharing.restore(cache, file)
+    alike = (targets for targets in known_targets(cache).values() if cache.adopt(targets[0]))
+    names = ", ".join(target.board.name for targets in alike for target in targets)
+    served = names or "no shipped board, with today's compilers"
     click.echo(f"Restored {file} into {cache.home}, which has libraries for {served}")
 
 
 @command.command()
 @_url_argument
-@target_option(required=False)
+@target_option
 def push(url: str, board: Board | None) -> None:
     """Upload the built libraries to a Conan remote: all, or one board's.
 
@@ -124,19 +110,15 @@ def push(url: str, board: Board | None) -> None:
     Example:
       armnn-deploy cache push https://conan.example.com --target armv7-wandboard
     """
-    from armnn_deploy.libraries import sharing
-    from armnn_deploy.libraries.cache_steps import libraries_to_share
-    from armnn_deploy.libraries.library_cache import LibraryCache
-
     cache = LibraryCache()
-    sets = libraries_to_share(cache, board)
+    sets = sharing.libraries_to_share(cache, board)
     sharing.push(cache, sets, url)
     click.echo(f"Pushed {', '.join(libraries.key for libraries in sets)}")
 
 
 @command.command()
 @_url_argument
-@target_option(required=False)
+@target_option
 def pull(url: str, board: Board | None) -> None:
     """Download a board's libraries from a Conan remote. Exits with 1 if it has none.
 
@@ -144,11 +126,6 @@ def pull(url: str, board: Board | None) -> None:
     Example:
       armnn-deploy cache pull https://conan.example.com --target armv7-wandboard
     """
-    from armnn_deploy.cli.targets import boards_meant
-    from armnn_deploy.libraries import sharing
-    from armnn_deploy.libraries.environment import toolchain_of
-    from armnn_deploy.libraries.library_cache import LibraryCache
-
     for each in boards_meant(board):
-        libraries = sharing.pull(LibraryCache(), toolchain_of(each), url)
+        libraries = sharing.pull(LibraryCache(), probe_target(each), url)
         click.echo(f"The cache has {libraries.key}, for {each.name}")

@@ -1,44 +1,44 @@
 import shlex
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
+from armnn_deploy.cli import build_options
 from armnn_deploy.cli.device_options import host_options
-from armnn_deploy.cli.model_options import input_shape_option, model_argument
-from armnn_deploy.cli.options import comma_separated, target_option
+from armnn_deploy.cli.options import (
+    FILE,
+    FOLDER,
+    format_option,
+    input_shape_option,
+    model_argument,
+)
 from armnn_deploy.device.ssh import Ssh
-from armnn_deploy.target.backends import choose_backends
-from armnn_deploy.target.board import Board
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("check")
 @model_argument
-@target_option()
+@build_options.environment_options
 @host_options
-@input_shape_option
+@input_shape_option()
 @click.option(
     "--input",
     "input_files",
     multiple=True,
-    type=_FILE,
+    type=FILE,
     help="Also compare on your own data: .npy or raw, in the model's input order, or .npz.",
 )
-@click.option("--backends", metavar="A,B", callback=comma_separated, help="Default: CpuAcc,CpuRef.")
+@build_options.backend_options
 @click.option("--no-fallback", is_flag=True, help="Fail if any operator leaves the first backend.")
-@click.option("--stock-kernels", is_flag=True, help="Use ACL's own kernels on armv7.")
-@click.option(
-    "--format", "style", type=click.Choice(["text", "json", "html"], False), default="text"
-)
+@format_option("json", "html")
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     help="Where the tiny model that shows a fault goes. Default: out/BOARD.",
 )
-@click.option("--bundle", type=_FILE, help="Write a zip for a bug report. It holds weights.")
-@click.option("--save-model", type=_FILE, help="Write the model with --input-shape applied.")
+@click.option("--bundle", type=FILE, help="Write a zip for a bug report. It holds weights.")
+@click.option("--save-model", type=FILE, help="Write the model with --input-shape applied.")
 @click.option(
     "--timeout",
     type=click.IntRange(1, 86_400),
@@ -47,18 +47,16 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 def command(
     model: Path,
-    board: Board,
     host: Ssh | None,
     input_shapes: dict[str, tuple[int, ...]],
     input_files: tuple[Path, ...],
-    backends: tuple[str, ...],
     no_fallback: bool,
-    stock_kernels: bool,
     style: str,
     out: Path | None,
     bundle: Path | None,
     save_model: Path | None,
     timeout: int | None,
+    **options: Any,
 ) -> None:
     """Prove that a TFLite model works on a board, or name the operator that does not.
 
@@ -69,33 +67,28 @@ def command(
     from armnn_deploy.base.files import write_atomically
     from armnn_deploy.base.progress import say
     from armnn_deploy.check import check_report as report
-    from armnn_deploy.check.bundle import save_reproducers, support_bundle
-    from armnn_deploy.check.check_steps import CheckRequest, check_on_board
-    from armnn_deploy.check.tool_versions import versions
+    from armnn_deploy.check.bundle import save_reproducers, support_bundle, versions
+    from armnn_deploy.check.checking import check_afresh, forbidding_fallback
+    from armnn_deploy.link.choices import link_choices
+    from armnn_deploy.model.model import read_model
 
     for written in (bundle, save_model):
         if written and written.resolve() in {path.resolve() for path in (model, *input_files)}:
             raise click.UsageError(f"{written} is an input, and would be overwritten")
-    chosen = [backend.id for backend in choose_backends(backends)]
-    result = check_on_board(
-        CheckRequest(
-            model,
-            board,
-            chosen,
-            input_shapes,
-            input_files,
-            no_fallback,
-            stock_kernels,
-            timeout,
-            host,
-        )
-    )
+    (environment,) = build_options.environments(options)
+    board, project = environment.board, environment.project
+    choices = link_choices(environment, project, options)
+    read = read_model(model, input_shapes, project.input_shapes_for(model) if project else {})
+    result = check_afresh(read, environment, choices, host, input_files, timeout)
+    if no_fallback:
+        result = forbidding_fallback(result)
     saved = save_reproducers(result, (out or Path("out", board.name)) / "faults")
     if save_model:
-        write_atomically(save_model, result.model)
+        write_atomically(save_model, result.content)
     if bundle:
         called_as = shlex.join(["armnn-deploy", *sys.argv[1:]])
-        write_atomically(bundle, support_bundle(result, versions(board), called_as))
+        used = versions(board, None if read.is_ruled_out else environment.libraries)
+        write_atomically(bundle, support_bundle(result, used, called_as))
         say(f"Wrote {bundle}. It holds weights of the model and an input: mind who gets it.")
     render = {"text": report.check_text, "json": report.check_json, "html": report.check_html}
     click.echo(render[style](result, saved), nl=False)

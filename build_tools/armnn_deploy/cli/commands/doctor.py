@@ -7,7 +7,7 @@ from armnn_deploy.target.board import Board, load_board
 
 
 @click.command("doctor")
-@target_option(required=False)
+@target_option
 @click.option("--install-tools", is_flag=True, help="Install missing system packages through apt.")
 def command(board: Board | None, install_tools: bool) -> None:
     """List the tools that a build needs, and how to get them.

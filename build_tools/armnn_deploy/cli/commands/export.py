@@ -1,33 +1,25 @@
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from armnn_deploy.cli.build_options import (
-    Given,
-    GroupedCommand,
-    backends_option,
-    library_options,
-    model_options,
-    option_group,
-    stock_kernels_option,
-)
-from armnn_deploy.cli.options import target_option
-from armnn_deploy.target.board import Board
+from armnn_deploy.cli import build_options
+from armnn_deploy.cli.options import FOLDER
 
 
-@click.command("export", cls=GroupedCommand)
-@target_option()
+@click.command("export", cls=build_options.GroupedCommand)
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     required=True,
     help="The SDK's folder. An earlier SDK in it is brought up to date.",
 )
-@option_group("link", "Link", backends_option, stock_kernels_option)
-@model_options
-@library_options()
-def command(board: Board, out: Path, link: Given, models: Given, libraries: Given) -> None:
+@build_options.backend_options
+@build_options.model_options
+@build_options.environment_options
+@build_options.library_options
+def command(out: Path, **options: Any) -> None:
     """Write an SDK for CMake, Make or pkg-config.
 
     Whatever links to it keeps its backends: a static program, a dynamic one or a shared library.
@@ -37,10 +29,13 @@ def command(board: Board, out: Path, link: Given, models: Given, libraries: Give
       armnn-deploy export --target armv7-wandboard --out sdk --model kws.tflite
       cmake -S . -B build --toolchain sdk/toolchain.cmake
     """
-    from armnn_deploy.build.build_report import export_summary
-    from armnn_deploy.cli.requests import make_request
+    from armnn_deploy.build.request import model_choices
+    from armnn_deploy.link.choices import link_choices
     from armnn_deploy.ship.sdk import export
 
-    result = export(make_request(board, out, None, link, models, libraries))
-    click.echo(export_summary(result))
-    sys.exit(0 if result.ok else 1)
+    (environment,), given = build_options.environments(options), build_options.given(options)
+    # An SDK serves any program, so the project's models and backends have no say in it.
+    link, models = link_choices(environment, None, given), model_choices(None, given)
+    summary = export(environment, out, link, models)
+    click.echo(summary.text())
+    sys.exit(0 if summary.ok else 1)

@@ -2,11 +2,13 @@ from pathlib import Path
 
 import click
 
+from armnn_deploy.cli.options import FOLDER
+
 
 @click.command("fetch")
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     help="A folder to take to a machine with no network. Default: the cache.",
 )
 def command(out: Path | None) -> None:

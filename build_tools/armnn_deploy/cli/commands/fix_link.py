@@ -4,8 +4,7 @@ from pathlib import Path
 import click
 
 from armnn_deploy.base.progress import say
-from armnn_deploy.cli.binary_options import PATH
-from armnn_deploy.cli.options import comma_separated
+from armnn_deploy.cli.options import PATH, comma_separated
 
 
 @click.command("fix-link")
@@ -27,15 +26,15 @@ def command(archives: tuple[Path, ...], out: Path, backends: tuple[str, ...]) ->
     Example:
       armnn-deploy fix-link build/*.a acl/libarm_compute-static.a --out registrars
     """
-    from armnn_deploy.audit.fix_link_steps import fix_link
-    from armnn_deploy.base.json_reports import printable
+    from armnn_deploy.audit.link_fix import fix_link
+    from armnn_deploy.base.text import printable
 
-    mend = fix_link(archives, out, backends)
-    for verb, registrars in (("Took", mend.registrars), ("Left out a second", mend.repeats)):
+    fix = fix_link(archives, out, backends)
+    for verb, registrars in (("Took", fix.registrars), ("Left out a second", fix.repeats)):
         for each in registrars:
             ids = ", ".join(each.backends) or "an id that could not be read"
             say(printable(f"{verb} registrar of {ids}: {each.member.label}"))
-    if mend.cures_pthread:
+    if fix.cures_pthread:
         say("The objects were built for a glibc older than 2.34, so libpthread is kept whole.")
-    say(f"Wrote {mend.archive}. Link with these arguments after your own objects:")
-    click.echo(shlex.join(mend.arguments))
+    say(f"Wrote {fix.archive}. Link with these arguments after your own objects:")
+    click.echo(shlex.join(fix.arguments))

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import click
 
-from armnn_deploy.cli.options import complete_board
+from armnn_deploy.cli.options import FOLDER, complete_board
 
 
 @click.command("init")
-@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("folder", metavar="DIR", type=FOLDER)
 @click.option(
     "--target",
     metavar="BOARD",

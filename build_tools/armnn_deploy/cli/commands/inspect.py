@@ -3,14 +3,13 @@ from pathlib import Path
 
 import click
 
-from armnn_deploy.base.findings import has_errors
-from armnn_deploy.cli.model_options import input_shape_option, model_argument
+from armnn_deploy.cli.options import format_option, input_shape_option, model_argument
 
 
 @click.command("inspect")
 @model_argument
-@input_shape_option
-@click.option("--format", "style", type=click.Choice(["text", "json"], False), default="text")
+@input_shape_option()
+@format_option("json")
 def command(model: Path, input_shapes: dict[str, tuple[int, ...]], style: str) -> None:
     """List what speaks against a TFLite or ONNX model, without building or running anything.
 
@@ -19,8 +18,8 @@ def command(model: Path, input_shapes: dict[str, tuple[int, ...]], style: str) -
       armnn-deploy inspect model.tflite
     """
     from armnn_deploy.model.inspection import inspect_model
-    from armnn_deploy.model.inspection_report import inspection_json, inspection_text
+    from armnn_deploy.model.inspection_report import inspection_text
 
     inspection = inspect_model(model, input_shapes)
-    click.echo((inspection_json if style == "json" else inspection_text)(inspection), nl=False)
-    sys.exit(1 if has_errors(inspection.findings) else 0)
+    click.echo(inspection.to_json() if style == "json" else inspection_text(inspection), nl=False)
+    sys.exit(0 if inspection.ok else 1)

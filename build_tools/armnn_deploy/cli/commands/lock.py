@@ -5,7 +5,7 @@ from armnn_deploy.target.board import Board
 
 
 @click.command("lock")
-@target_option(required=False)
+@target_option
 def command(board: Board | None) -> None:
     """Pin today's recipes, sources and compilers in the project's lock file.
 
@@ -17,9 +17,10 @@ def command(board: Board | None) -> None:
       armnn-deploy build --locked
     """
     from armnn_deploy.base.errors import InputError
-    from armnn_deploy.cli.targets import boards_meant
-    from armnn_deploy.libraries.environment import renew_lock
+    from armnn_deploy.cli.build_options import boards_meant
+    from armnn_deploy.libraries.lock_file import renew
     from armnn_deploy.target.project import FILE_NAME, find_project
+    from armnn_deploy.target.target import probe_target
 
     project = find_project()
     if not project:
@@ -27,4 +28,5 @@ def command(board: Board | None) -> None:
             f"there is no {FILE_NAME} in this folder or above it",
             "`armnn-deploy init DIR` starts a project.",
         )
-    click.echo(f"Wrote {renew_lock(project, boards_meant(board))}")
+    targets = list(map(probe_target, boards_meant(board)))
+    click.echo(f"Wrote {renew(project.root, targets)}")

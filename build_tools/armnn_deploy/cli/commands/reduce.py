@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from armnn_deploy.cli.model_options import model_argument
+from armnn_deploy.cli.options import FILE, model_argument
 
 
 @click.command("reduce")
@@ -20,7 +20,7 @@ from armnn_deploy.cli.model_options import model_argument
     metavar="TEXT",
     help="What it prints when it fails. Without this, only how it ends must stay the same.",
 )
-@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--out", required=True, type=FILE)
 @click.option(
     "--timeout",
     type=click.IntRange(1, 86_400),
@@ -35,7 +35,7 @@ def command(model: Path, failing_command: str, match: str, out: Path, timeout: i
     Example:
       armnn-deploy reduce model.onnx --command 'vendor-cc {}' --match Assertion --out small.onnx
     """
-    from armnn_deploy.base.json_reports import printable
+    from armnn_deploy.base.text import printable
     from armnn_deploy.check.reducing import reduce_model
 
     result = reduce_model(model, failing_command, match, out, timeout)

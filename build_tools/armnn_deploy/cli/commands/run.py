@@ -5,21 +5,21 @@ from pathlib import Path
 import click
 
 from armnn_deploy.cli.device_options import host_options
-from armnn_deploy.cli.options import target_option
+from armnn_deploy.cli.options import FILE, FOLDER, target_option
 from armnn_deploy.device.ssh import SHELL_SIGNAL_OFFSET, Ssh
 from armnn_deploy.target.board import Board
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
-@target_option(required=False)
+@target_option
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     help="Where `build` put its results. Default: out/BOARD.",
 )
 @click.option(
     "--program",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="Any program for the board. Default: the project's, or else armnn-run.",
 )
 @host_options
@@ -50,7 +50,7 @@ def command(
       armnn-deploy run --target armv7-wandboard --host root@wandboard -- kws.tflite --repeat 100
     """
     from armnn_deploy.base.progress import say
-    from armnn_deploy.cli.targets import board_meant
+    from armnn_deploy.cli.build_options import board_meant
     from armnn_deploy.device.running import built_program, run_program
 
     board = board_meant(board)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from armnn_deploy.cli.binary_options import PATH, companion_options, parse_bytes
+from armnn_deploy.cli.options import PATH, debug_file_options, format_option, parse_bytes
 
 _LEVELS = ("library", "member", "section", "symbol")
 
@@ -32,14 +32,8 @@ _LEVELS = ("library", "member", "section", "symbol")
     show_default=True,
     help="Rows in each table; 0 for all. JSON always has all.",
 )
-@companion_options
-@click.option(
-    "--format",
-    "report_format",
-    type=click.Choice(["text", "json", "markdown"], case_sensitive=False),
-    default="text",
-    show_default=True,
-)
+@debug_file_options
+@format_option("json", "markdown")
 def command(
     file: Path,
     baseline: Path | None,
@@ -48,7 +42,7 @@ def command(
     top: int,
     link_map: Path | None,
     debug_file: Path | None,
-    report_format: str,
+    style: str,
 ) -> None:
     """Show where a file's bytes go. Each table adds up to the size of the file.
 
@@ -57,9 +51,8 @@ def command(
       armnn-deploy size my-app --baseline last-release/my-app --max-growth 1%
     """
     from armnn_deploy.audit.size_report import size_json, size_markdown, size_text
-    from armnn_deploy.audit.size_result import Growth
-    from armnn_deploy.audit.size_steps import size_of
-    from armnn_deploy.elf.linked import Companions
+    from armnn_deploy.audit.size_result import Growth, size_of
+    from armnn_deploy.elf.linked import DebugFiles
 
     growth = None
     if max_growth is not None:
@@ -68,10 +61,10 @@ def command(
         percentage = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?%", max_growth.strip())
         amount = float(percentage[1]) if percentage else parse_bytes(max_growth)
         growth = Growth(amount, is_percentage=bool(percentage))
-    result = size_of(file, Companions(debug_file, link_map), baseline, growth)
-    if report_format == "json":
+    result = size_of(file, DebugFiles(debug_file, link_map), baseline, growth)
+    if style == "json":
         click.echo(size_json(result, levels), nl=False)
     else:
-        render = size_text if report_format == "text" else size_markdown
+        render = size_text if style == "text" else size_markdown
         click.echo(render(result, levels, top), nl=False)
     sys.exit(1 if result.findings else 0)

@@ -2,13 +2,13 @@ from pathlib import Path
 
 import click
 
-from armnn_deploy.cli.binary_options import PATH, companion_options
+from armnn_deploy.cli.options import PATH, debug_file_options
 
 
 @click.command("why")
 @click.argument("file", type=PATH)
 @click.argument("symbol")
-@companion_options
+@debug_file_options
 def command(file: Path, symbol: str, link_map: Path | None, debug_file: Path | None) -> None:
     """Show the chain of references that brought something into a program.
 
@@ -18,10 +18,9 @@ def command(file: Path, symbol: str, link_map: Path | None, debug_file: Path | N
     Example:
       armnn-deploy why out/armv7-wandboard/armnn-run arm_compute::NEGEMM::configure
     """
-    from armnn_deploy.audit.why_report import why_text
-    from armnn_deploy.audit.why_steps import why
-    from armnn_deploy.elf.linked import Companions
+    from armnn_deploy.audit.reference_chain import why
+    from armnn_deploy.elf.linked import DebugFiles
 
     if not symbol.strip():
         raise click.BadParameter("it is empty", param_hint="SYMBOL")
-    click.echo(why_text(why(file, symbol.strip(), Companions(debug_file, link_map))), nl=False)
+    click.echo(why(file, symbol.strip(), DebugFiles(debug_file, link_map)).text(), nl=False)

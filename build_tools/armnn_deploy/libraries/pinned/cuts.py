@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from armnn_deploy.libraries.pinned.needs import Needs
-from armnn_deploy.libraries.pinned.owners import HANDLER, Owner, Role, handler_key, owner_of
+from armnn_deploy.libraries.pinned.owners import Owner, Role, handler_key, owner_of
 from armnn_deploy.libraries.pinned.runtime_cuts import unused_by_runner
+from armnn_deploy.libraries.pinned.symbols import HANDLER
 
 Rule = Callable[[str], str | None]
 
@@ -48,7 +49,7 @@ _ACL_KERNELS = [
     )
 ]
 
-_TUNED_KERNEL = re.compile(r"^armnn_deploy::kernels::Make(\w+?)(Q8|F32)?$")
+TUNED_KERNEL = re.compile(r"^armnn_deploy::kernels::Make(\w+?)(Q8|F32)?$")
 _TUNED_TYPES = {"Q8": "8-bit ", "F32": "float32 ", None: ""}
 
 # A static Arm NN has no sockets and never enables its timeline, yet constructs all that serves it.
@@ -106,7 +107,7 @@ class Rules:
         return f"{' or '.join(owner.operators) or owner.layer}{where}"
 
     def kernel(self, function: str) -> str | None:
-        if match := _TUNED_KERNEL.match(function):
+        if match := TUNED_KERNEL.match(function):
             if function.rpartition("::")[2] not in self.needs.tuned_kernels:
                 return f"the {_TUNED_TYPES[match[2]]}{match[1]} kernel"
         # An LSTM computes in types that none of its tensors has.

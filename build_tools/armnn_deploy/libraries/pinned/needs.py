@@ -1,11 +1,15 @@
 """What a set of models needs from Arm NN, as plain data."""
 
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
+from armnn_deploy.libraries.pinned.layers import PLUMBING, Layer
+
 Names = frozenset[str]
 
-_PLUMBING = {"Constant", "Input", "MemCopy", "MemImport", "Output"}
+_AROUND_ANY_OPERATOR = frozenset(("Constant", "Input", "MemCopy", "Output", "Reshape"))
+_ALL_TYPES = frozenset(("Float32", "QAsymmS8", "QAsymmU8", "QSymmS16", "Signed32"))
 
 
 @dataclass(frozen=True)
@@ -23,12 +27,44 @@ class Needs:
     """The data types that those layers read and write."""
     tuned_kernels: Names = frozenset()
 
+    @classmethod
+    def of_network(
+        cls,
+        operators: Iterable[str],
+        parsed_layers: Names,
+        layers: Sequence[Layer],
+        kernels: Collection[tuple[str, str]] | None,
+    ) -> Self:
+        """`kernels` has each type of layer with its kernel, if the tuned ones were there to ask.
+
+        Only what was decided while the network was prepared counts, never what an input did.
+        """
+        types = parsed_layers | {layer.type for layer in layers}
+        acl_layers = types | {"Constant", "Reshape"}
+        if kernels is not None:
+            acl_layers = frozenset(layer for layer, kernel in kernels if kernel == "stock")
+        in_acl = [it for it in layers if it.backend == "CpuAcc" and it.type in acl_layers]
+        return cls(
+            operators=frozenset(operators),
+            layers=types,
+            ref_layers=frozenset(layer.type for layer in layers if layer.backend == "CpuRef"),
+            acl_layers=acl_layers,
+            acl_types=frozenset(kind for it in in_acl for kind in (*it.inputs, *it.outputs)),
+            tuned_kernels=frozenset(name for _, name in kernels or () if name.startswith("Make")),
+        )
+
+    @classmethod
+    def of_any_use(cls, operator: str, layers: Names, tuned_kernels: Names) -> Self:
+        """All that an operator which makes these layers could need, on either backend."""
+        layers |= _AROUND_ANY_OPERATOR
+        return cls(frozenset([operator]), layers, layers, layers, _ALL_TYPES, tuned_kernels)
+
     def summary(self) -> list[str]:
         lines = {
             "operators": self.operators,
             "tuned kernels": {name.removeprefix("Make") for name in self.tuned_kernels},
-            "layers in ACL": self.acl_layers - _PLUMBING,
-            "layers on CpuRef": self.ref_layers - _PLUMBING,
+            "layers in ACL": self.acl_layers - PLUMBING,
+            "layers on CpuRef": self.ref_layers - PLUMBING,
         }
         return [f"{what}: {', '.join(sorted(names))}" for what, names in lines.items() if names]
 

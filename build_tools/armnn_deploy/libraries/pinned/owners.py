@@ -72,7 +72,6 @@ _HANDLERS = {
     "POW": "Power",
     "TFLite_Detection_PostProcess": "DetectionPostProcess",
 }
-HANDLER = re.compile(r"^armnnTfLiteParser::TfLiteParserImpl::Parse(\w+)$")
 
 
 @dataclass(frozen=True)

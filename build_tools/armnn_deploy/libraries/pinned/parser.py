@@ -16,7 +16,7 @@ _STORED = Path(__file__).with_name("parser.json")
 
 
 @dataclass(frozen=True)
-class Support:
+class ParserSupport:
     format: int
     release: str
     operators: list[str]
@@ -27,13 +27,17 @@ class Support:
     constant_operands: dict[str, list[int]]
     """For each operator, the positions of the operands that are read while parsing."""
 
+    @property
+    def all_operators(self) -> list[str]:
+        return [*self.operators, *self.custom_operators]
+
 
 @cache
-def armnn_support() -> Support:
-    return Support(**json.loads(_STORED.read_text()))
+def parser_support() -> ParserSupport:
+    return ParserSupport(**json.loads(_STORED.read_text()))
 
 
-def derive(source: Path) -> Support:
+def derive(source: Path) -> ParserSupport:
     def read(name: str) -> str:
         return (source / name).read_text(encoding="utf-8")
 
@@ -56,7 +60,7 @@ def derive(source: Path) -> Support:
     del handlers["CUSTOM"]
     operands = {name: sorted(operands_read_by(handlers[name])) for name in sorted(handlers)}
     types = re.findall(r"case tflite::TensorType_(\w+)", body("armnn::TensorInfo ToTensorInfo("))
-    return Support(
+    return ParserSupport(
         format=1,
         release=re.findall(r"PROJECT_NUMBER\s*= (\S+)", read("docs/Doxyfile"))[0],
         operators=sorted(handlers),

@@ -6,6 +6,8 @@ facet of the "C" locale, and a static glibc is always ready to load modules for 
 
 import re
 
+RUNTIME_LIBRARIES = ("stdc++", "c")
+
 _UNREACHABLE = {
     "the formatting of money, times and messages": re.compile(
         r"^std::(__cxx11::)?(money_get|money_put|time_get|time_put|messages|collate)<.*>::do_\w+$"

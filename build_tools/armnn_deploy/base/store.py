@@ -1,0 +1,108 @@
+"""The store of results: builds, full runners and checked models, kept while they hold.
+
+An entry is a folder with `entry.json`, and `arrays.npz` for the bytes in its record. One that is
+absent, damaged or of another format is a miss, and the work is done anew.
+"""
+
+import hashlib
+import io
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter
+
+from armnn_deploy.base.files import sha256_of_tree, write_atomically
+from armnn_deploy.base.locations import TOOL_FILES, cache_home
+
+_FORMAT = 1
+_Record = TypeVar("_Record")
+
+
+def digest(*facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Entry(Generic[_Record]):
+    kind: type[_Record]
+    name: object
+    """A later result of the same kind and name replaces this one."""
+    depends_on: object = None
+    """All else that decides the result, apart from the tool itself and the watched files."""
+
+    def load(self) -> _Record | None:
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            entry = json.loads((self._folder / "entry.json").read_bytes())
+            arrays = (self._folder / "arrays.npz").read_bytes() if entry["has_arrays"] else b""
+            if entry == self._entry(entry["record"], entry["files"], arrays):
+                record = _with_arrays(entry["record"], arrays) if arrays else entry["record"]
+                return TypeAdapter(self.kind).validate_python(record)
+        return None
+
+    def save(self, record: _Record, watching: Iterable[Path] = ()) -> None:
+        plain, arrays = _without_arrays(TypeAdapter(self.kind).dump_python(record))
+        entry = self._entry(plain, [str(path.absolute()) for path in watching], arrays)
+        if arrays:
+            write_atomically(self._folder / "arrays.npz", arrays)
+        write_atomically(self._folder / "entry.json", json.dumps(entry))
+
+    @property
+    def _folder(self) -> Path:
+        return cache_home() / "results" / self.kind.__name__ / digest(self.name)[:32]
+
+    def _entry(self, record: object, files: Iterable[str], arrays: bytes) -> dict[str, object]:
+        states = {name: _state(Path(name)) for name in files}
+        return {
+            "format": _FORMAT,
+            "key": digest(self.name, self.depends_on, _tool_digest()),
+            "checksum": digest(record, states, hashlib.sha256(arrays).hexdigest()),
+            "has_arrays": bool(arrays),
+            "files": states,
+            "record": record,
+        }
+
+
+@cache
+def _tool_digest() -> str:
+    return sha256_of_tree(*TOOL_FILES)
+
+
+def _state(path: Path) -> list[int] | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    # Not the modification time, which copying tools set at will.
+    return [status.st_size, status.st_ctime_ns]
+
+
+def _without_arrays(record: object) -> tuple[Any, bytes]:
+    """The record as JSON's types, and an `.npz` of the bytes that it now only refers to."""
+    numbers: dict[bytes, int] = {}
+
+    def plain(value: bytes | Path | frozenset[str]) -> object:
+        if isinstance(value, bytes):
+            return {"$array": f"arr_{numbers.setdefault(value, len(numbers))}"}
+        return str(value) if isinstance(value, Path) else sorted(value)
+
+    text, stream = json.dumps(record, default=plain), io.BytesIO()
+    if numbers:
+        import numpy as np  # a repeated build must not pay for this import
+
+        np.savez(stream, *(np.frombuffer(content, np.uint8) for content in numbers))
+    return json.loads(text), stream.getvalue()
+
+
+def _with_arrays(record: object, npz: bytes) -> Any:
+    import numpy as np
+
+    arrays = np.load(io.BytesIO(npz))
+    return json.loads(
+        json.dumps(record),
+        object_hook=lambda it: arrays[it["$array"]].tobytes() if "$array" in it else it,
+    )

@@ -1,0 +1,24 @@
+"""The symbols of Arm NN and ACL that links, pruning and instruction counts go by."""
+
+import re
+
+ACL = "arm_compute-static"
+"""The name of its archive, without `lib` and `.a`."""
+
+CONFIGURE_LOGGING = "_ZN5armnn16ConfigureLoggingEbbNS_11LogSeverityE"
+"""Its object also holds the initialiser that turns logging off."""
+CREATE_RUNTIME = "_ZN5armnn8IRuntime9CreateRawERKNS0_15CreationOptionsE"
+TUNED_KERNELS_HOOK = "armnn_neon_overrides"
+
+WAYS_INTO_BACKEND = {
+    "CpuAcc": ("_ZTVN5armnn11NeonBackendE", TUNED_KERNELS_HOOK),
+    "CpuRef": ("_ZTVN5armnn10RefBackendE",),
+}
+
+STARTS_INFERENCE = re.compile(r"_ZN5armnn8IRuntime15EnqueueWorkloadE\w+")
+STARTS_LAYER = re.compile(r"_ZNK\w*Workload\w*7ExecuteEv")
+
+# These go by demangled names without parameters, and capture an operator's or a layer's name.
+HANDLER = re.compile(r"^armnnTfLiteParser::TfLiteParserImpl::Parse(\w+)$")
+ADD_LAYER = re.compile(r"^armnn::INetwork::Add(\w+)Layer$")
+LAYER_CLASS = re.compile(r"^armnn::(\w+)Layer::Clone$")
