@@ -15,9 +15,9 @@ import click
 
 from armnn_deploy.base import process
 from armnn_deploy.libraries.library_cache import LibraryCache
-from armnn_deploy.link.full_runner import full_runner
 from armnn_deploy.target.board import load_board
-from armnn_deploy.target.target import probe_toolchain
+from armnn_deploy.target.target import probe_target
+from common import runner_for
 
 _BOARD = "armv7-wandboard"
 _RUNS = 3
@@ -51,9 +51,9 @@ def tenfold(archive: Path, folder: Path) -> Path:
 
 def default_files() -> list[Path]:
     board = load_board(_BOARD)
-    archives = LibraryCache().provide(probe_toolchain(board)).archives
+    archives = LibraryCache().provide(probe_target(board)).archives
     core = next(path for path in archives if path.name == "libarmnn.a")
-    return [Path(f"{full_runner(board)}.debug"), core]
+    return [Path(f"{runner_for(board)}.debug"), core]
 
 
 @click.command(help=__doc__)

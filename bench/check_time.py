@@ -16,8 +16,8 @@ from pathlib import Path
 import click
 
 from armnn_deploy.base import process
-from armnn_deploy.link.full_runner import full_runner
 from armnn_deploy.target.board import load_board
+from common import runner_for
 
 _BOARD = "armv7-wandboard"
 _OPERATORS, _FAULT_AT = 100, 66
@@ -59,7 +59,7 @@ def _measure(label: str, model: Path, limit: int, scratch: Path) -> tuple[bool, 
 @click.command(help=__doc__)
 @click.argument("models", nargs=-1, type=click.Path(exists=True, path_type=Path))
 def main(models: tuple[Path, ...]) -> None:
-    full_runner(load_board(_BOARD))
+    runner_for(load_board(_BOARD))
     click.echo(f"{'seconds':<32}{'verdict':<12}{'wall':>7}{'CPU':>7}{'limit':>7}")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)

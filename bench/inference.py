@@ -13,19 +13,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import click
-import tflite_peer
 
+import tflite_peer
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import DeployError
 from armnn_deploy.base.locations import cache_home
 from armnn_deploy.base.progress import say
-from armnn_deploy.check.samples import drawn
-from armnn_deploy.device.counting import count_instructions
 from armnn_deploy.device.qemu import Qemu
-from armnn_deploy.link.full_runner import full_runner
-from armnn_deploy.model.model import read_candidate
+from armnn_deploy.model.generated_inputs import drawn
+from armnn_deploy.model.model import read_model
 from armnn_deploy.target.board import load_board
-from armnn_deploy.target.target import probe_toolchain
+from armnn_deploy.target.target import probe_target
+from common import instructions, runner_for
 
 _SECONDS_ALLOWED = 3600
 
@@ -46,12 +45,9 @@ class Runtime:
 
     def warm_inference(self, sample: Sample) -> int:
         short, long = (
-            count_instructions(
-                self.qemu,
-                self.program,
-                self.arguments(sample.model, sample.inputs, repeat),
-                timeout=_SECONDS_ALLOWED,
-            ).total
+            instructions(
+                self.qemu, self.program, self.arguments(sample.model, sample.inputs, repeat)
+            )
             for repeat in (2, 2 + sample.inferences)
         )
         return (long - short) // sample.inferences
@@ -80,7 +76,7 @@ def shared_runner(target: str) -> Path:
 
 
 def sample_for(model: Path, folder: Path) -> Sample:
-    graph = read_candidate(model, {}).graph
+    graph = read_model(model, {}).graph
     values = drawn(graph)
     inputs = [folder / f"{number}.bin" for number in graph.inputs]
     for number, path in zip(graph.inputs, inputs, strict=True):
@@ -90,8 +86,8 @@ def sample_for(model: Path, folder: Path) -> Sample:
 
 def compare(target: str, models: tuple[Path, ...]) -> None:
     board = load_board(target)
-    static, dynamic = Qemu(board), Qemu(board, probe_toolchain(board).runtime_root)
-    tuned, stock = full_runner(board), full_runner(board, stock_kernels=True)
+    static, dynamic = Qemu(board), Qemu(board, probe_target(board).runtime_root)
+    tuned, stock = runner_for(board), runner_for(board, stock_kernels=True)
     runtimes = {
         "TFLite": Runtime(*tflite_peer.peer(board), tflite_peer.arguments),
         "Stock": armnn_run(static, stock),

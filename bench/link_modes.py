@@ -18,10 +18,10 @@ from elftools.elf.elffile import ELFFile
 
 from armnn_deploy.base import process
 from armnn_deploy.base.files import write_atomically
-from armnn_deploy.device.counting import count_instructions
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.target.board import load_board
-from armnn_deploy.target.target import probe_toolchain
+from armnn_deploy.target.target import probe_target
+from common import instructions
 
 BOARD = load_board("armv7-wandboard")
 INFERENCES = 20
@@ -69,14 +69,10 @@ def build(folder: Path, *arguments: str) -> Build:
     return Build(folder, time.monotonic() - start)
 
 
-def instructions(qemu: Qemu, built: Build, *arguments: str) -> int:
-    return count_instructions(qemu, built.program, arguments, timeout=None).total
-
-
 def per_inference(qemu: Qemu, built: Build, model: Path) -> int:
     """The mean of many, since starting up does not count quite the same twice."""
     short, long = (
-        instructions(qemu, built, str(model), "--threads", "1", "--repeat", str(repeat))
+        instructions(qemu, built.program, [str(model), "--threads=1", f"--repeat={repeat}"])
         for repeat in (2, 2 + INFERENCES)
     )
     return (long - short) // INFERENCES
@@ -92,7 +88,7 @@ def peak_memory(qemu: Qemu, built: Build, model: Path) -> int:
     qemu.run(built.program, [str(model), "--report", str(report)], timeout=None).require()
     files = built.files
     if len(files) > 1:
-        files += map(probe_toolchain(BOARD).library, SYSTEM_LIBRARIES)
+        files += map(probe_target(BOARD).library, SYSTEM_LIBRARIES)
     total: int = json.loads(report.read_bytes())["peak_heap_bytes"]
     for file in files:
         with file.open("rb") as stream:
@@ -111,7 +107,7 @@ def print_table(headings: list[str], rows: list[list[str | int]]) -> None:
 @click.argument("models", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--chart", type=click.Path(path_type=Path), help="Draw the sizes into this SVG file.")
 def main(models: tuple[Path, ...], chart: Path | None) -> None:
-    qemu = Qemu(BOARD, probe_toolchain(BOARD).runtime_root)
+    qemu = Qemu(BOARD, probe_target(BOARD).runtime_root)
     first = models[0]
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -130,7 +126,7 @@ def main(models: tuple[Path, ...], chart: Path | None) -> None:
                     way,
                     it.size,
                     peak_memory(qemu, it, first),
-                    instructions(qemu, it, "--list-backends"),
+                    instructions(qemu, it.program, ["--list-backends"]),
                 ]
                 for way, it in ways.items()
             ],

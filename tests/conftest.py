@@ -12,14 +12,23 @@ resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 # Others press Ctrl-C, which a shell's background job ignores, and its children with it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Whichever test first needs some libraries builds them, or waits for that.
+_SECONDS_WITH_A_BUILD = 2400
+_MAY_BUILD = {"armv7", "aarch64", "cold_build"}
+
 
 def pytest_addoption(parser):
-    parser.addoption("--all", action="store_true", help="also run the tests marked long")
+    parser.addoption("--all", action="store_true", help="also run the tests marked cold_build")
 
 
+@pytest.hookimpl(tryfirst=True)  # -m must see the marks
 def pytest_collection_modifyitems(config, items):
     items.sort(key=lambda item: "fast" not in item.path.parts)
-    if not config.getoption("--all"):
-        for item in items:
-            if item.get_closest_marker("long"):
-                item.add_marker(pytest.mark.skip(reason="runs under ./test --all"))
+    for item in items:
+        if item.path.parent.name == "e2e" or item.path.stem.endswith("_built"):
+            item.add_marker(pytest.mark.armv7)
+        needs = {mark.name for mark in item.iter_markers()}
+        if needs & _MAY_BUILD:
+            item.add_marker(pytest.mark.timeout(_SECONDS_WITH_A_BUILD))
+        if "cold_build" in needs and not config.getoption("--all"):
+            item.add_marker(pytest.mark.skip(reason="runs under ./test --all"))

@@ -4,10 +4,10 @@ import shlex
 
 import pytest
 
-from armnn_deploy.audit.audit_steps import audit_file
+from armnn_deploy.audit.auditing import audit_file
 from armnn_deploy.libraries.library_cache import LibraryCache
 from armnn_deploy.target.board import load_board
-from armnn_deploy.target.target import probe_toolchain
+from armnn_deploy.target.target import probe_target
 from support.binaries import (
     LINKERS,
     LISTER,
@@ -26,7 +26,7 @@ BOARD = load_board(WANDBOARD)
 
 @pytest.fixture(scope="module")
 def libraries():
-    return LibraryCache().provide(probe_toolchain(BOARD))
+    return LibraryCache().provide(probe_target(BOARD))
 
 
 @pytest.fixture(scope="module")
@@ -53,17 +53,9 @@ def link_lines(libraries, shop):
     }
 
 
-def matrix():
-    quick = {("plain", "bfd"), ("whole", "gold"), ("CpuRef", "bfd"), ("CpuAcc", "mold")}
-    for mode in ("plain", "whole", "mended", "CpuRef", "CpuAcc"):
-        for linker in LINKERS:
-            for kind in ("-static", "-pie"):
-                is_quick = (mode, linker) in quick and kind == "-static"
-                is_quick |= (mode, linker) == ("mended", "lld")
-                yield pytest.param(mode, linker, kind, marks=() if is_quick else pytest.mark.long)
-
-
-@pytest.mark.parametrize(("mode", "linker", "kind"), list(matrix()))
+@pytest.mark.parametrize("kind", ["-static", "-pie"])
+@pytest.mark.parametrize("linker", LINKERS)
+@pytest.mark.parametrize("mode", ["plain", "whole", "mended", "CpuRef", "CpuAcc"])
 def test_the_audit_equals_the_program(shop, link_lines, mode, linker, kind):
     arguments, expected = link_lines[mode]
     program = shop.link("lister", kind, "-Wl,--gc-sections", "lister.o", *arguments, linker=linker)

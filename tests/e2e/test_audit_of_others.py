@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from armnn_deploy.audit.audit_steps import audit_file
+from armnn_deploy.audit.auditing import audit_file
 from armnn_deploy.link.pthread import PTHREAD_CURE
 from armnn_deploy.target.board import load_board
 from support.binaries import (
@@ -26,7 +26,6 @@ from support.tool import WANDBOARD, deploy
 
 BOARD = load_board(WANDBOARD)
 LIB = "usr/lib/arm-linux-gnueabihf"
-LATER_SUITE = pytest.param("trixie", marks=pytest.mark.long)
 
 SCHEDULER = """#include <arm_compute/runtime/Scheduler.h>
 #include <atomic>
@@ -40,7 +39,7 @@ int main() {
 }"""
 
 
-@pytest.mark.parametrize("suite", ["bookworm", LATER_SUITE])
+@pytest.mark.parametrize("suite", ["bookworm", "trixie"])
 def test_debians_armnn_loads_its_backends_as_plugins(suite, tmp_path):
     root = shutil.copytree(debian_armnn(suite, "CpuRef"), tmp_path / "root", symlinks=True)
     if not (root / "lib").exists():
@@ -68,7 +67,6 @@ def test_debians_armnn_loads_its_backends_as_plugins(suite, tmp_path):
         plugin.unlink(missing_ok=True)
 
 
-@pytest.mark.long
 def test_a_plugin_without_its_libraries_is_missing():
     root = debian_armnn("bullseye", "CpuRef", "CpuAcc")
     result = audit_file(root / LIB / "libarmnn.so", sysroot=root)
@@ -76,7 +74,6 @@ def test_a_plugin_without_its_libraries_is_missing():
     assert "libarm_compute.so.20" in result.backends["CpuAcc"].evidence
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("suite", ["bullseye", "bookworm", "trixie"])
 def test_debians_compute_library_fits_the_wandboard(suite):
     files = [path for path in (debian_acl(suite) / LIB).glob("libarm_*") if not path.is_symlink()]
@@ -100,7 +97,7 @@ def old(tmp_path_factory):
     return Workshop(tmp_path_factory.mktemp("2021"), compiler=compiler_of_2021())
 
 
-@pytest.mark.long
+@pytest.mark.old_toolchain
 @pytest.mark.parametrize("linker", LINKERS)
 def test_the_static_crash_its_finding_and_its_cure(old, linker):
     root = debian_acl("bullseye")
@@ -122,7 +119,7 @@ def test_the_static_crash_its_finding_and_its_cure(old, linker):
     assert audit_file(cured).ok and audit_file(old.stripped(cured)).ok
 
 
-@pytest.mark.long
+@pytest.mark.old_toolchain
 def test_fix_link_adds_the_cure_for_an_old_toolchain(old):
     source = "#include <mutex>\n#include <thread>\nstd::mutex m;\n"
     source += "void Work() { std::thread([] { std::lock_guard<std::mutex> held(m); }).join(); }"

@@ -4,6 +4,7 @@ import jsonschema
 import pytest
 
 from support.models import Net
+from support.realistic import and_generated, realistic_model
 from support.servers import running_sshd
 from support.tool import ROOT, WANDBOARD, deploy, public_model
 
@@ -62,9 +63,11 @@ def test_text_and_html_say_that_counts_are_not_time(model):
     assert page.count('class="bar ') == 2 * 5
 
 
-@pytest.mark.parametrize("name", ["vww_int8", "resnet8_int8", "vww_f32", "resnet8_f32"])
-def test_tuned_beats_stock_and_threads_add_little(name):
-    measurements = report(public_model(f"mlperf_{name}.tflite"), "--threads", "4,1")["measurements"]
+@pytest.mark.parametrize(
+    "name", and_generated("vww_int8", "resnet8_int8", "vww_f32", "resnet8_f32")
+)
+def test_tuned_beats_stock_and_threads_add_little(tmp_path, name):
+    measurements = report(realistic_model(name, tmp_path), "--threads", "4,1")["measurements"]
     total = {(it["kernels"], it["threads"]): it["instructions"] for it in measurements}
     assert total["tuned", 1] < total["tuned", 4] < 1.15 * total["tuned", 1]
     assert total["tuned", 1] < 0.6 * total["stock", 1]

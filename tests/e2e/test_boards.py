@@ -38,7 +38,7 @@ def test_armv7_boards_run_the_wandboards_very_bytes(name, built, tmp_path):
     assert (tmp_path / "out" / name / "armnn-run").read_bytes() == wandboards
 
 
-@pytest.mark.long
+@pytest.mark.aarch64
 def test_aarch64_boards_run_one_and_the_same_program(tmp_path):
     for name in AARCH64:
         builds_and_runs(name, tmp_path)
@@ -47,7 +47,7 @@ def test_aarch64_boards_run_one_and_the_same_program(tmp_path):
     assert len({(tmp_path / "out" / name / "armnn-run").read_bytes() for name in AARCH64}) == 1
 
 
-@pytest.mark.long
+@pytest.mark.aarch64
 def test_aarch64_is_pruned_for_a_model(model, tmp_path):
     builds_and_runs(AARCH64[1], tmp_path, "--out", "full")
     done = builds_and_runs(AARCH64[1], tmp_path, "--model", model, "--out", "pruned")
@@ -56,7 +56,7 @@ def test_aarch64_is_pruned_for_a_model(model, tmp_path):
     assert pruned < full * 0.75
 
 
-@pytest.mark.long
+@pytest.mark.aarch64
 def test_aarch64_links_shared_libraries(model, tmp_path):
     builds_and_runs(AARCH64[0], tmp_path, "--shared")
     deploy("run", "--target", AARCH64[0], model, "--output-dir", "results", cwd=tmp_path)

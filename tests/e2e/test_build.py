@@ -11,7 +11,8 @@ from armnn_deploy.base.locations import cache_home
 from support.agreement import assert_agrees_with_litert
 from support.boards import board_file
 from support.models import Net
-from support.tool import NO_NEON, ROOT, WANDBOARD, deploy, emulate, public_model
+from support.realistic import and_generated, realistic_model
+from support.tool import NO_NEON, ROOT, WANDBOARD, deploy, emulate
 
 BOTH = ["CpuAcc", "CpuRef"]
 
@@ -48,7 +49,7 @@ def test_the_main_job_gives_one_small_static_proven_program(built):
         BOTH, "registered"
     )
     assert sorted(path.name for path in program.parent.iterdir()) == [
-        *("NOTICES.txt", "armnn-run", "armnn-run.debug", "armnn-run.map"),
+        *(".armnn-deploy.json", "NOTICES.txt", "armnn-run", "armnn-run.debug", "armnn-run.map"),
         *("audit.html", "audit.json", "compile_commands.json"),
     ]
 
@@ -75,9 +76,9 @@ def test_a_generated_model_agrees_with_litert(built, tmp_path, dtype, backend):
 
 
 @pytest.mark.parametrize("backend", BOTH)
-@pytest.mark.parametrize("name", ["mlperf_resnet8_f32", "mlperf_vww_int8"])
-def test_a_public_model_agrees_with_litert(built, tmp_path, name, backend):
-    model = public_model(f"{name}.tflite").read_bytes()
+@pytest.mark.parametrize("name", and_generated("resnet8_f32", "vww_int8"))
+def test_a_realistic_model_agrees_with_litert(built, tmp_path, name, backend):
+    model = realistic_model(name, tmp_path).read_bytes()
     assert_agrees_with_litert(built(), model, tmp_path, "--backends", backend)
 
 

@@ -11,27 +11,28 @@ import numpy as np
 import psutil
 import pytest
 
-from armnn_deploy.check.check_steps import fresh_check, read_for_check
+from armnn_deploy.check import checking
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.libraries.library_cache import LibraryCache
-from armnn_deploy.libraries.pinned.parser import armnn_support, derive
+from armnn_deploy.libraries.pinned.parser import derive, parser_support
 from armnn_deploy.libraries.recipes import load_recipes
-from armnn_deploy.link.full_runner import full_runner
 from armnn_deploy.link.runner import Runner
+from armnn_deploy.model.model import read_model
 from armnn_deploy.target.board import load_board
+from support.libraries import runner_for
 from support.model_reports import model_report
 from support.models import TYPES, Net, options, random_inputs, reference_outputs
 from support.networks import random_network, tangled_network
 from support.operators import FLOAT_OPERATORS, OPERATORS, operator_model
+from support.realistic import realistic_model
 from support.tool import WANDBOARD, deploy, emulate, public_model
 
 BOARD = load_board(WANDBOARD)
-BOTH = ("CpuAcc", "CpuRef")
 
 
 @pytest.fixture(scope="module")
 def runner():
-    return full_runner(BOARD)
+    return runner_for().program
 
 
 @pytest.fixture
@@ -44,11 +45,10 @@ def model_file(tmp_path):
 
 
 @pytest.fixture
-def check(runner, model_file):
-    def run(model, shapes=None, program=runner):
-        candidate = read_for_check(model_file(model), shapes or {})
-        return fresh_check(
-            candidate, runner=program, device=Qemu(BOARD), board=BOARD, backends=BOTH
+def check(model_file):
+    def run(content, shapes=None, **kernels):
+        return checking.check(
+            read_model(model_file(content), shapes or {}), runner_for(**kernels), BOARD
         )
 
     return run
@@ -82,7 +82,7 @@ def test_a_wrong_operator_is_named_saved_bundled_and_moved(runner, model_file, t
     shown = (folder / "out" / "0.bin").read_bytes()
     assert shown != np.load(folder / "expected0.npy").tobytes()
     versions = json.loads(zipfile.ZipFile(bundle).read("versions.json"))
-    assert versions["armnn"] == armnn_support().release and "qemu" in versions["qemu"]
+    assert versions["armnn"] == parser_support().release and "qemu" in versions["qemu"]
 
 
 def test_a_built_program_applies_the_placement(model_file, tmp_path):
@@ -205,24 +205,23 @@ def test_the_list_of_supported_operators_is_that_of_the_source(tmp_path):
                 path = tmp_path / member.name.partition("/")[2]
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(tar.extractfile(member).read())
-    assert derive(tmp_path) == armnn_support() == replace(armnn_support(), release=recipe.version)
+    assert derive(tmp_path) == parser_support() == replace(parser_support(), release=recipe.version)
 
 
-def _public(name, verdict, on_cpu_ref=(), *, long=True):
-    marks = [pytest.mark.long] * long
-    return pytest.param(name, verdict, set(on_cpu_ref), id=name, marks=marks)
+def _public(name, verdict, on_cpu_ref=()):
+    return pytest.param(name, verdict, set(on_cpu_ref), id=name)
 
 
 @pytest.mark.parametrize(
     ("name", "verdict", "on_cpu_ref"),
     [
-        _public("mlperf_kws_int8", "ok", long=False),
-        _public("mlperf_kws_f32_hybrid", "ok", long=False),
-        _public("split_concat_uint8", "ok", long=False),
-        _public("split_one_consumer", "ok", long=False),
-        _public("tflm_mnist_lstm_int8", "ok", long=False),
-        _public("dtln1_multi_io_f32", "ok", long=False),
-        _public("tflm_person_detect_int8", "unverified", long=False),
+        _public("mlperf_kws_int8", "ok"),
+        _public("mlperf_kws_f32_hybrid", "ok"),
+        _public("split_concat_uint8", "ok"),
+        _public("split_one_consumer", "ok"),
+        _public("tflm_mnist_lstm_int8", "ok"),
+        _public("dtln1_multi_io_f32", "ok"),
+        _public("tflm_person_detect_int8", "unverified"),
         *(
             _public(f"mlperf_{n}_{t}", "ok")
             for n in ("vww", "resnet8", "ad")
@@ -253,11 +252,17 @@ def test_public_models_pass_with_their_shapes(check, name, shapes):
     assert check(public_model(f"{name}.tflite").read_bytes(), shapes).verdict == "ok"
 
 
-@pytest.mark.long
+@pytest.mark.parametrize("dtype", ["int8", "f32"])
+@pytest.mark.parametrize("network", ["kws", "vww", "resnet8", "ad"])
+def test_realistic_networks_run_on_the_first_backend(check, tmp_path, network, dtype):
+    result = check(realistic_model(f"generated_{network}_{dtype}", tmp_path).read_bytes())
+    assert result.verdict == "ok", result.findings
+
+
 @pytest.mark.parametrize("generate", [random_network, tangled_network])
 @pytest.mark.parametrize("seed", range(6))
 def test_generated_networks_pass_on_acls_own_kernels(check, generate, seed):
-    result = check(generate(seed), program=full_runner(BOARD, stock_kernels=True))
+    result = check(generate(seed), stock_kernels=True)
     assert result.ok, result.findings
 
 
@@ -273,7 +278,6 @@ FAILING = {
 }
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(
     ("name", "dtype"), [*zip(OPERATORS, cycle(TYPES)), *zip(FLOAT_OPERATORS, repeat("float32"))]
 )

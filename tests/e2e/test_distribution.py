@@ -51,7 +51,7 @@ def test_an_installed_tool_does_the_main_job_without_a_checkout(built, tmp_path,
     assert (out / "armnn-run").read_bytes() == expected
 
 
-@pytest.mark.long
+@pytest.mark.cold_build
 def test_a_fresh_clone_with_an_empty_cache_gives_the_same_bytes(built, tmp_path):
     clone = copy_of_checkout(tmp_path / "Größe mit Lücken" / "clone")
     environment = {**os.environ, "ARMNN_DEPLOY_HOME": str(clone.parent / "zwischen speicher ü")}

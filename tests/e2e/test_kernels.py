@@ -1,18 +1,16 @@
 """The kernels inside Arm NN: which layers they take, and their results against LiteRT's."""
 
-import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from armnn_deploy.device.qemu import Qemu
-from armnn_deploy.link.full_runner import full_runner
-from armnn_deploy.link.runner import Runner
-from armnn_deploy.target.board import load_board
+from support.libraries import runner_for
 from support.models import TYPES, Net, options, random_inputs, reference_outputs
-from support.tool import WANDBOARD, deploy, emulate, public_model
+from support.realistic import and_generated, realistic_model
+from support.tool import WANDBOARD, deploy, emulate
 
 # Each is the input's shape, a layer, and the kernels that take it in 8 bits and in float.
 LAYERS = {
@@ -38,25 +36,12 @@ LAYERS = {
 }
 
 
-@pytest.fixture(scope="module")
-def runners():
-    board = load_board(WANDBOARD)
-    return {stock: full_runner(board, stock_kernels=stock) for stock in (False, True)}
-
-
-@pytest.fixture
-def run(runners, monkeypatch):
+def run(model, *, threads=1, stock=False):
     """Runs a model on CpuAcc alone, and gives its outputs and the kernels that it was given."""
-    monkeypatch.setenv("ARMNN_DEPLOY_TRACE_KERNELS", "1")
-    board = load_board(WANDBOARD)
-
-    def run(model, *, threads=1, stock=False):
-        runner = Runner(runners[stock], Qemu(board), ["CpuAcc"], threads)
-        done = runner.run(model, [values.tobytes() for values in random_inputs(model)])
-        assert done.failure is None, done.log
-        return done.outputs, re.findall(r"armnn-deploy kernel: (\w+) (\w+)", done.log)
-
-    return run
+    runner = replace(runner_for(stock_kernels=stock), backends=["CpuAcc"], threads=threads)
+    done = runner.run(model, [values.tobytes() for values in random_inputs(model)])
+    assert done.failure is None, done.log
+    return done.outputs, list(done.kernels)
 
 
 def assert_close_to_litert(model, outputs, steps=1):
@@ -74,7 +59,7 @@ def single(dtype, shape, layer):
 
 @pytest.mark.parametrize("dtype", TYPES)
 @pytest.mark.parametrize("name", LAYERS)
-def test_a_layer_is_taken_and_is_within_a_step_of_litert(run, name, dtype):
+def test_a_layer_is_taken_and_is_within_a_step_of_litert(name, dtype):
     shape, layer, *families = LAYERS[name]
     model = single(dtype, shape, layer)
     outputs, trace = run(model)
@@ -92,14 +77,14 @@ def test_a_layer_is_taken_and_is_within_a_step_of_litert(run, name, dtype):
         ((1, 8, 8, 3), lambda n, x: n.pool(x), "Pooling2d"),
     ],
 )
-def test_other_layers_are_left_to_acl(run, shape, layer, kind):
+def test_other_layers_are_left_to_acl(shape, layer, kind):
     model = single("float32", shape, layer)
     outputs, trace = run(model)
     assert {kernel for type_, kernel in trace if type_ == kind} == {"stock"}
     assert outputs == run(model, stock=True)[0]
 
 
-def test_dense_weights_with_a_scale_for_each_unit(run):
+def test_dense_weights_with_a_scale_for_each_unit():
     def layer(net, x):
         weights = net.weights(x, (21, 40), 0, per_channel=True)
         return net.op(
@@ -122,7 +107,7 @@ def test_an_application_with_its_own_network_and_imported_memory(tmp_path, monke
     assert done.stderr.count("FullyConnected MakeConvF32") == 2
 
 
-def test_stock_kernels_are_acl_alone(run):
+def test_stock_kernels_are_acl_alone():
     model = single("int8", *LAYERS["depthwise"][:2])
     outputs, trace = run(model, stock=True)
     assert trace == []
@@ -131,7 +116,7 @@ def test_stock_kernels_are_acl_alone(run):
 
 @pytest.mark.parametrize("dtype", TYPES)
 @pytest.mark.parametrize("axis", [0, 1, 2, 3])
-def test_tensors_that_are_parts_of_others(run, dtype, axis):
+def test_tensors_that_are_parts_of_others(dtype, axis):
     """CpuAcc lets layers read from within a split's input, and write into a concatenation."""
     net = Net(dtype)
     halves = net.split(net.input(2, 6, 6, 32), 2, axis)
@@ -141,16 +126,18 @@ def test_tensors_that_are_parts_of_others(run, dtype, axis):
     assert_close_to_litert(model, outputs, steps=0)
 
 
-@pytest.mark.parametrize("name", ["vww_int8", "resnet8_int8", "vww_f32", "resnet8_f32"])
-def test_mlperf_models_need_nothing_of_acl_and_threads_change_nothing(run, name):
-    model = public_model(f"mlperf_{name}.tflite").read_bytes()
+@pytest.mark.parametrize(
+    "name", and_generated("vww_int8", "resnet8_int8", "vww_f32", "resnet8_f32")
+)
+def test_mlperf_models_need_nothing_of_acl_and_threads_change_nothing(tmp_path, name):
+    model = realistic_model(name, tmp_path).read_bytes()
     outputs, trace = run(model)
     assert {kind for kind, kernel in trace if kernel == "stock"} <= {"Input", "Output"}
     assert run(model, threads=4)[0] == outputs
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8"])
-def test_convolutions_round_exactly_as_litert_does_so_that_nothing_drifts(run, dtype):
+def test_convolutions_round_exactly_as_litert_does_so_that_nothing_drifts(dtype):
     net = Net(dtype)
     x = net.conv(net.input(1, 40, 40, 3), 24, 3, 2)
     for activation in ("NONE", "RELU", "RELU6"):

@@ -6,7 +6,7 @@ import pytest
 
 from armnn_deploy.libraries.library_cache import LibraryCache
 from armnn_deploy.target.board import load_board
-from armnn_deploy.target.target import probe_toolchain
+from armnn_deploy.target.target import probe_target
 from support.boards import board_file
 from support.debian import compiler_of_2021
 from support.old_armnn import armnn_20_08
@@ -24,7 +24,7 @@ int main() {
 
 
 def test_a_project_on_archives_and_public_headers_alone(tmp_path):
-    libraries = LibraryCache().provide(probe_toolchain(load_board(WANDBOARD)))
+    libraries = LibraryCache().provide(probe_target(load_board(WANDBOARD)))
     (tmp_path / "own").mkdir()
     for archive in libraries.archives:
         (tmp_path / "own" / archive.name).symlink_to(archive)
@@ -52,20 +52,23 @@ def build_old(tmp_path):
     return build
 
 
-@pytest.mark.long
+@pytest.mark.old_toolchain
+@pytest.mark.cold_build
 def test_on_20_08_a_plain_link_has_no_backends(build_old, tmp_path):
     assert "registrar-missing" in build_old("--link", "plain", expect=1).stdout
     listing = emulate(tmp_path / "out/armnn-run", "--list-backends")
     assert (listing.returncode, listing.stdout) == (0, "")
 
 
-@pytest.mark.long
+@pytest.mark.old_toolchain
+@pytest.mark.cold_build
 def test_on_20_08_a_whole_archive_link_crashes(build_old, tmp_path):
     assert "static-pthread" in build_old("--link", "whole-archive", expect=1).stdout
     assert emulate(tmp_path / "out/armnn-run", "--self-test").returncode < 0
 
 
-@pytest.mark.long
+@pytest.mark.old_toolchain
+@pytest.mark.cold_build
 def test_on_20_08_the_selective_link_runs_on_both_backends(build_old, tmp_path):
     build_old(expect=0)
     done = emulate(tmp_path / "out/armnn-run", "--self-test")
@@ -75,7 +78,8 @@ def test_on_20_08_the_selective_link_runs_on_both_backends(build_old, tmp_path):
     )
 
 
-@pytest.mark.long
+@pytest.mark.old_toolchain
+@pytest.mark.cold_build
 def test_on_20_08_a_project_builds_and_a_model_is_refused(build_old, tmp_path):
     (tmp_path / "main.cpp").write_text(OLD_MAIN)
     (tmp_path / "armnn-deploy.toml").write_text('name = "old"\nsources = ["main.cpp"]\n')

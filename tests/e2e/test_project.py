@@ -102,7 +102,7 @@ def test_c_sources_flags_libraries_and_the_size_budget(tmp_path):
     assert "libvendor.a" in components_of(unpacked(out_of(tmp_path)))
 
 
-@pytest.mark.parametrize("kind", ["--static", pytest.param("--shared", marks=pytest.mark.long)])
+@pytest.mark.parametrize("kind", ["--static", "--shared"])
 def test_a_backend_of_ones_own_gets_its_stub(tmp_path, kind):
     table = ("[own_backends.AcmeNpu]", 'header = "src/npu.hpp"', 'class = "acme::Npu"')
     project = new_project(tmp_path / "app", 'backends = ["AcmeNpu", "CpuRef"]', *table)

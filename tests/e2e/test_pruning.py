@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from support.agreement import assert_agrees_with_litert, run_model
 from support.models import Net
 from support.networks import random_network
-from support.tool import WANDBOARD, deploy, emulate, public_model
+from support.realistic import and_generated, realistic_model
+from support.tool import WANDBOARD, deploy, emulate
 
 MLPERF_TINY = [
     "kws_int8",
@@ -164,15 +165,11 @@ KERNELS = pytest.mark.parametrize("kernels", [(), ("--stock-kernels",)], ids=["t
 
 
 @KERNELS
-@pytest.mark.parametrize(
-    "seed", [*range(3), *(pytest.param(n, marks=pytest.mark.long) for n in range(3, 9))]
-)
+@pytest.mark.parametrize("seed", range(9))
 def test_a_random_network_is_pruned_for_exactly(built, tmp_path, seed, kernels):
     assert_prunes_exactly(built, tmp_path, seed + 100 * len(kernels), kernels)
 
 
-@pytest.mark.parametrize(
-    "name", [MLPERF_TINY[0], *(pytest.param(it, marks=pytest.mark.long) for it in MLPERF_TINY[1:])]
-)
-def test_an_mlperf_tiny_program_is_within_its_size(built, name):
-    assert built("--model", public_model(f"mlperf_{name}.tflite")).stat().st_size <= 1_700_000
+@pytest.mark.parametrize("name", and_generated(*MLPERF_TINY))
+def test_an_mlperf_tiny_program_is_within_its_size(built, tmp_path, name):
+    assert built("--model", realistic_model(name, tmp_path)).stat().st_size <= 1_700_000

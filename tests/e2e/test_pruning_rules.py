@@ -10,42 +10,50 @@ from functools import cache
 
 import pytest
 
-from armnn_deploy.build.models import TRACE_KERNELS, needs_of
 from armnn_deploy.build.pruning.pruner import Pruner
-from armnn_deploy.check.check_steps import read_for_check
+from armnn_deploy.check.checking import needs_of
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.elf.file import Elf
 from armnn_deploy.elf.tables import STT_FUNC
-from armnn_deploy.libraries.library_cache import LibraryCache
-from armnn_deploy.libraries.pinned.owners import HANDLER, handler_key, qualified_name
-from armnn_deploy.libraries.pinned.parser import armnn_support
-from armnn_deploy.link.full_runner import full_runner
+from armnn_deploy.libraries.pinned.owners import handler_key, qualified_name
+from armnn_deploy.libraries.pinned.parser import parser_support
+from armnn_deploy.libraries.pinned.symbols import HANDLER
 from armnn_deploy.link.runner import Runner
+from armnn_deploy.model.model import read_model
 from armnn_deploy.target.board import load_board
-from armnn_deploy.target.target import probe_toolchain
+from support.libraries import environment, runner_for
 from support.models import TYPES
 from support.networks import random_network, tangled_network
 from support.operators import FLOAT_OPERATORS, OPERATORS, operator_model
 from support.tool import WANDBOARD
 
 BOARD = load_board(WANDBOARD)
-ALL_OPERATORS = [*armnn_support().operators, *armnn_support().custom_operators]
+ALL_OPERATORS = parser_support().all_operators
 SET_UPS = {
     "tuned": (True, ("CpuAcc", "CpuRef")),
     "stock": (False, ("CpuAcc", "CpuRef")),
     "reference": (False, ("CpuRef",)),
 }
+# What Arm NN does not run.
+REFUSED = {
+    "cast_from_bool",
+    "conv_grouped",
+    "matmul_broadcast",
+    "floor_div:int8",
+    "log_softmax:int8",
+    "log_softmax:uint8",
+}
 
 
 @cache
 def pruner():
-    return Pruner(LibraryCache().provide(probe_toolchain(BOARD)).archives, ALL_OPERATORS)
+    return Pruner(environment().libraries.archives)
 
 
 @cache
 def runner_and_functions(tuned):
     """The functions by address. The linker folds identical ones, so an address has several."""
-    program = full_runner(BOARD, stock_kernels=not tuned)
+    program = runner_for(stock_kernels=not tuned).program
     functions = defaultdict(list)
     for symbol in Elf.open(program.with_suffix(".debug")).symbols:
         if symbol.type == STT_FUNC:
@@ -53,22 +61,22 @@ def runner_and_functions(tuned):
     return program, dict(functions)
 
 
-def assert_nothing_executed_is_cut(model, set_up, folder):
+def assert_nothing_executed_is_cut(model, set_up, folder, *, is_refused=False):
     tuned, backends = SET_UPS[set_up]
     program, functions = runner_and_functions(tuned)
     log = folder / "translated.log"
-    device = Qemu(BOARD, options=(*TRACE_KERNELS, "-d", "in_asm", "-D", str(log)))
+    device = Qemu(BOARD, options=("-d", "in_asm", "-D", str(log)))
     run = Runner(program, device, backends, threads=2).run(model, [])
-    if run.failure:
-        pytest.skip(f"Arm NN does not run it: {run.failure.message[:80]}")
+    assert bool(run.failure) == is_refused, run.failure
+    if is_refused:
+        return
     starts = re.findall(r"^IN:.*\n0x(\w+):", log.read_text(), re.MULTILINE)
     log.unlink()
     executed = [functions[at] for at in {int(start, 16) for start in starts} if at in functions]
     assert ["main"] in executed
 
     (folder / "model.tflite").write_bytes(model)
-    operators = read_for_check(folder / "model.tflite", {}).graph.operators
-    needs = needs_of(frozenset(op.name for op in operators), run, tuned=tuned)
+    needs = needs_of(read_model(folder / "model.tflite", {}).graph, run, tuned=tuned)
     rules = pruner().rules(needs).in_order().values()
     assert [names for names in executed if all(any(r(name) for r in rules) for name in names)] == []
 
@@ -78,15 +86,15 @@ def cases():
     for number, name in enumerate([*OPERATORS, *FLOAT_OPERATORS]):
         types = TYPES if name in OPERATORS else ["float32"]
         its_turn = types[number % len(types)]
-        yield name, its_turn, "stock"
-        others = [(dtype, "stock") for dtype in types if dtype != its_turn]
-        for dtype, set_up in [(its_turn, "tuned"), (its_turn, "reference"), *others]:
-            yield pytest.param(name, dtype, set_up, marks=pytest.mark.long)
+        yield from ((name, its_turn, set_up) for set_up in ("tuned", "reference"))
+        yield from ((name, dtype, "stock") for dtype in types)
 
 
 @pytest.mark.parametrize(("name", "dtype", "set_up"), list(cases()))
 def test_one_operator(tmp_path, name, dtype, set_up):
-    assert_nothing_executed_is_cut(operator_model(name, dtype), set_up, tmp_path)
+    is_refused = not REFUSED.isdisjoint([name, f"{name}:{dtype}"])
+    model = operator_model(name, dtype)
+    assert_nothing_executed_is_cut(model, set_up, tmp_path, is_refused=is_refused)
 
 
 @pytest.mark.parametrize("set_up", SET_UPS)

@@ -14,7 +14,7 @@ import pytest
 from armnn_deploy.elf.archive import read_members
 from armnn_deploy.libraries.library_cache import LibraryCache
 from armnn_deploy.target.board import load_board
-from armnn_deploy.target.target import probe_toolchain
+from armnn_deploy.target.target import probe_target
 from support.boards import extending, yocto_environment
 
 AWKWARD_FLAG = '-DWORDS="it\'s $HOME"'
@@ -45,7 +45,7 @@ class Machine:
         subprocess.run(empty, check=True)
 
     def toolchain(self, **keys):
-        return probe_toolchain(
+        return probe_target(
             load_board(str(extending(self.folder / "board.toml", compiler="$CXX", **keys)))
         )
 
@@ -122,7 +122,6 @@ def test_an_own_armnn_is_built_file_by_file_with_the_patches_that_fit(machine, p
     assert key() != libraries.key
 
 
-@pytest.mark.long
 def test_an_own_acl_is_built_whole_and_gets_an_armnn_of_its_own(machine, pinned):
     libraries, calls = machine.provide(acl_source=str(machine.unpack("arm-compute-library")))
     assert any("src/runtime/NEON/functions/NEScatter.cpp" in words for words in calls)

@@ -7,10 +7,9 @@ import subprocess
 import numpy as np
 import pytest
 
-from armnn_deploy.link.full_runner import full_runner
-from armnn_deploy.target.board import load_board
+from support.libraries import runner_for
 from support.models import Net, random_inputs, reference_outputs
-from support.tool import NO_NEON, WANDBOARD, emulate
+from support.tool import NO_NEON, emulate
 
 
 def _model():
@@ -27,7 +26,7 @@ INPUTS = random_inputs(MODEL)
 
 @pytest.fixture(scope="module")
 def runner():
-    return full_runner(load_board(WANDBOARD))
+    return runner_for().program
 
 
 @pytest.fixture

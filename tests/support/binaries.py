@@ -39,7 +39,7 @@ def call(*command, cwd=None):
 
 
 def installed(program):
-    return shutil.which(program) or pytest.skip(f"{program} is not installed")
+    return shutil.which(program) or pytest.fail(f"{program} is not installed")
 
 
 def whole(*archives):

@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 from armnn_deploy.base import debian_packages
-from armnn_deploy.base.apt import debian_mirrors
 from armnn_deploy.base.locations import cache_home
 
 _TRIPLE = "arm-linux-gnueabihf"
@@ -16,8 +15,6 @@ ARMHF_RUNTIME = ("libc6", "libgcc-s1", "libstdc++6")
 
 def unpacked(suite, architecture, *packages):
     """A folder that holds these packages, without their dependencies."""
-    if not debian_mirrors():
-        pytest.skip("this machine has no Debian mirror to download packages from")
     return debian_packages.unpacked(cache_home() / "test-packages", suite, architecture, packages)
 
 

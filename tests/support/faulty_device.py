@@ -40,7 +40,7 @@ class FaultyDevice:
     runs: list = field(default_factory=list)
     description = "a faulty device"
 
-    def run(self, program, arguments, *, folder=None, timeout):
+    def run(self, program, arguments, *, folder=None, env=None, timeout):
         given = dict(zip(arguments[1::2], arguments[2::2], strict=True))
         graph = tflite.parse((folder / arguments[0]).read_bytes(), "model")
         self.runs.append(len(graph.operators))

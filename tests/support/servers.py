@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-import pytest
 
 from armnn_deploy.base.locations import cache_home
 from support.debian import unpacked
@@ -79,8 +78,6 @@ def kill(processes):
 
 def _copy_of(folder, *packages):
     """Unpacks Debian 12's packages under `folder`, and returns their library path."""
-    if not shutil.which("dpkg"):
-        pytest.skip("the test servers come from Debian packages")
     host = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
     unneeded = shutil.ignore_patterns("share")
     root = unpacked("bookworm", host, *packages)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from armnn_deploy.libraries.library_cache import LibraryCache
 from armnn_deploy.target.board import load_board
-from armnn_deploy.target.target import probe_toolchain
+from armnn_deploy.target.target import probe_target
 
 SOURCE = b"int answer() { return 42; }\n"
 
@@ -78,7 +78,7 @@ def cache_of(project, home=None):
 
 
 def provide(project, target="armv7-wandboard"):
-    return cache_of(project).provide(probe_toolchain(load_board(str(target))), [project])
+    return cache_of(project).provide(probe_target(load_board(str(target))), [project])
 
 
 def builds(project):

@@ -1,6 +1,7 @@
 """Calling the tool and its programs as a user does."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -23,6 +24,8 @@ def deploy(*arguments, cwd=None, env=None, expect=0):
         text=True,
     )
     assert "Traceback" not in done.stderr, done.stderr
+    if bug := re.search(r"a bug in armnn-deploy.*with the log (.*)\n", done.stderr, re.DOTALL):
+        pytest.fail(Path(bug[1]).read_text())
     assert expect in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}{done.stderr}"
     return done
 
@@ -35,10 +38,10 @@ def emulate(program, *arguments, cpu="cortex-a9", cwd=None):
 
 
 def public_model(name):
-    path = ROOT.parent / "shared" / "models" / name
-    if not path.exists():
-        pytest.skip(f"the public model {name} is not in ../shared/models")
-    return path
+    folder = ROOT.parent / "shared" / "models"
+    if not folder.exists():
+        pytest.skip("the public models are not in ../shared/models")
+    return folder / name
 
 
 def wait_for(condition):

@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from armnn_deploy.audit.audit_report import render_audit
-from armnn_deploy.audit.audit_steps import audit_file
-from armnn_deploy.audit.why_steps import why
+from armnn_deploy.audit.auditing import audit_file
+from armnn_deploy.audit.reference_chain import why
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.elf.file import SIZE_LIMIT, Elf
-from armnn_deploy.elf.linked import Companions
+from armnn_deploy.elf.linked import DebugFiles
 from armnn_deploy.target.board import load_board
 from support.binaries import Workshop, call
 from support.tool import WANDBOARD, deploy
@@ -87,7 +87,7 @@ def test_mutated_files(originals, tmp_path_factory, random, which, count):
         assert result.sizes.total() == len(content)
         assert "CpuRef" in render_audit(result, "html")
     with contextlib.suppress(InputError):
-        assert why(path, "armnn", Companions()).chain
+        assert why(path, "armnn", DebugFiles()).chain
 
 
 @pytest.mark.parametrize("machine", ["arm", "aarch64", "x86_64"])

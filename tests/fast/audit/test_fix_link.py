@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from armnn_deploy.audit.audit_steps import audit_file
+from armnn_deploy.audit.auditing import audit_file
 from support.binaries import LINKERS, call
 from support.tool import deploy
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from armnn_deploy.audit.audit_steps import audit_file
+from armnn_deploy.audit.auditing import audit_file
 from armnn_deploy.link.registrars import find_registrars
 from support.binaries import (
     LINKERS,
@@ -20,31 +20,27 @@ SECTIONS = "-ffunction-sections -fdata-sections"
 HARDENED = "-fstack-protector-all -D_FORTIFY_SOURCE=2"
 
 
-def slow(*values):
-    return pytest.param(values, marks=pytest.mark.long)
-
-
 BUILDS = [
     ("arm", f"-Os -fPIC {SECTIONS}"),
     ("arm", "-O0 -fPIC"),
     ("arm", f"-O2 -marm -fno-pie {HARDENED}"),
     ("aarch64", f"-O2 -fPIC {SECTIONS}"),
     ("x86_64", f"-O2 -fPIC {HARDENED} -fcf-protection"),
-    slow("arm", f"-O3 -fPIC {HARDENED}"),
-    slow("arm", "-O2 -fno-pie -mlong-calls"),
-    slow("arm", "-O0 -marm -fPIC"),
-    slow("arm", "-O2 -marm -fPIC -D_GLIBCXX_USE_CXX11_ABI=0"),
-    slow("aarch64", f"-O0 -fPIC {HARDENED}"),
-    slow("aarch64", "-Os -fno-pie -mbranch-protection=standard"),
-    slow("aarch64", f"-O3 -fPIC -fno-plt {HARDENED}"),
-    slow("x86_64", "-O0 -fno-pie"),
-    slow("x86_64", f"-Os -fPIC {SECTIONS}"),
-    slow("x86_64", "-O3 -fPIC -fno-plt"),
-    slow("arm", "clang++ -O2 -fPIC"),
-    slow("arm", "clang++ -Oz -mthumb -fPIC"),
-    slow("aarch64", "clang++ -O2 -fPIC"),
-    slow("aarch64", "clang++ -O0 -fPIC"),
-    slow("x86_64", "clang++ -O2 -fPIC"),
+    ("arm", f"-O3 -fPIC {HARDENED}"),
+    ("arm", "-O2 -fno-pie -mlong-calls"),
+    ("arm", "-O0 -marm -fPIC"),
+    ("arm", "-O2 -marm -fPIC -D_GLIBCXX_USE_CXX11_ABI=0"),
+    ("aarch64", f"-O0 -fPIC {HARDENED}"),
+    ("aarch64", "-Os -fno-pie -mbranch-protection=standard"),
+    ("aarch64", f"-O3 -fPIC -fno-plt {HARDENED}"),
+    ("x86_64", "-O0 -fno-pie"),
+    ("x86_64", f"-Os -fPIC {SECTIONS}"),
+    ("x86_64", "-O3 -fPIC -fno-plt"),
+    ("arm", "clang++ -O2 -fPIC"),
+    ("arm", "clang++ -Oz -mthumb -fPIC"),
+    ("aarch64", "clang++ -O2 -fPIC"),
+    ("aarch64", "clang++ -O0 -fPIC"),
+    ("x86_64", "clang++ -O2 -fPIC"),
 ]
 
 
@@ -104,7 +100,7 @@ def test_archives(shop):
 
 
 @pytest.mark.parametrize("machine", ["arm", "aarch64", "x86_64"])
-@pytest.mark.parametrize("flags", ["-O2 -flto", pytest.param("-Os -flto", marks=pytest.mark.long)])
+@pytest.mark.parametrize("flags", ["-O2 -flto", "-Os -flto"])
 def test_link_time_optimisation(tmp_path, machine, flags):
     shop = Workshop(tmp_path, machine, tuple(flags.split()))
     program = shop.link("app", "-static", *sorted(MINIATURE.glob("*.cpp")))

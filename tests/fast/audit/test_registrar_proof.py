@@ -3,7 +3,7 @@
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from armnn_deploy.audit.audit_steps import audit_file
+from armnn_deploy.audit.auditing import audit_file
 from armnn_deploy.link.registrars import find_registrars
 from support.binaries import findings, statuses, whole, with_init_array
 

@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from armnn_deploy.audit.audit_report import render_audit
-from armnn_deploy.audit.audit_steps import audit_file
+from armnn_deploy.audit.auditing import audit_file
 from armnn_deploy.target.board import load_board
 from support.binaries import call, installed, json_report
 from support.tool import ROOT, WANDBOARD, deploy

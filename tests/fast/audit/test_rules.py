@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from armnn_deploy.audit.audit_steps import audit_file
+from armnn_deploy.audit.auditing import audit_file
 from armnn_deploy.target.board import load_board
 from support.binaries import LINKERS, Workshop, findings, json_report
 from support.boards import board_file

@@ -1,8 +1,8 @@
 import pytest
 
-from armnn_deploy.audit.size_steps import size_of
-from armnn_deploy.audit.why_steps import why
-from armnn_deploy.elf.linked import Companions
+from armnn_deploy.audit.reference_chain import why
+from armnn_deploy.audit.size_result import size_of
+from armnn_deploy.elf.linked import DebugFiles
 from support.binaries import LINKERS, Workshop, call, json_report
 from support.tool import deploy
 
@@ -26,7 +26,7 @@ def build(shop, *options, name="app", table=50_000, linker="bfd"):
 
 
 def totals(path, level):
-    result = size_of(path, Companions(), None, None)
+    result = size_of(path, DebugFiles(), None, None)
     for each in ("library", "member", "section", "symbol"):
         assert sum(row.size for row in result.rows(each)) == path.stat().st_size
     return {row.name: row.size for row in result.rows(level)}
@@ -90,17 +90,17 @@ def test_growth_beyond_the_threshold_fails(workshop):
 )
 def test_why_follows_calls_and_tables(tmp_path, machine, linker, options):
     app = build(Workshop(tmp_path, machine), "-Wl,-Map=app.map", *options, linker=linker)
-    found = why(app, "store::Table::bytes", Companions())
+    found = why(app, "store::Table::bytes", DebugFiles())
     assert [link.name for link in found.chain] == [
         *("main", "store::Choose(int)", "store::choices", "store::Leaf(int)", "store::Table::bytes")
     ]
     assert {link.origin for link in found.chain[1:]} == {"libstore.a(table.o)"}
     assert found.is_exact == bool(options)
-    assert [link.origin for link in why(app, "table.o", Companions()).chain] == [
+    assert [link.origin for link in why(app, "table.o", DebugFiles()).chain] == [
         "main.o",
         "libstore.a(table.o)",
     ]
-    assert "nothing that runs" in why(app, "store::Unused", Companions()).root
+    assert "nothing that runs" in why(app, "store::Unused", DebugFiles()).root
 
 
 def test_why_on_the_command_line(miniature, program):

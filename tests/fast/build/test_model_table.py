@@ -1,4 +1,7 @@
-from armnn_deploy.build.model_table import TableEntry, render_model_table
+from types import SimpleNamespace
+
+from armnn_deploy.base.files import write_atomically
+from armnn_deploy.build.model_table import model_files
 from support.binaries import call
 from support.tool import ROOT, emulate
 
@@ -17,11 +20,13 @@ int main(int, char** argv) {
 def test_a_program_finds_its_models_by_name_and_by_content(tmp_path):
     name = 'é "??/ \\ %s\n*/'
     content = bytes(range(256)) * 3
-    file = tmp_path / 'a "b\\ é.tflite'
-    file.write_bytes(content)
-    entries = [TableEntry(name, content, {7: "CpuRef", 2: "Other"}, file), TableEntry("xy", b"xy")]
-    (tmp_path / "models.cpp").write_text(render_model_table(entries))
+    models = [
+        SimpleNamespace(name=name, content=content, placement={7: "CpuRef", 2: "Other"}),
+        SimpleNamespace(name="xy", content=b"xy", placement={}),
+    ]
+    for path, text in model_files(models, embed=True).items():
+        write_atomically(tmp_path / path, text)
     (tmp_path / "main.cpp").write_text(PROGRAM)
     flags = ["-std=c++17", "-Wall", "-Wextra", "-Werror", f"-I{ROOT / 'runtime' / 'include'}"]
-    call("arm-linux-gnueabihf-g++", *flags, "main.cpp", "models.cpp", cwd=tmp_path)
+    call("arm-linux-gnueabihf-g++", *flags, "main.cpp", "generated/models.cpp", cwd=tmp_path)
     assert emulate(tmp_path / "a.out", name).stdout == "2=Other 7=CpuRef xy 1"

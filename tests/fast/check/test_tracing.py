@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,16 +11,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from armnn_deploy.check import checking
 from armnn_deploy.check.bundle import support_bundle
 from armnn_deploy.check.check_report import check_html, check_json, check_text
-from armnn_deploy.check.check_steps import (
-    forbidding_fallback,
-    fresh_check,
-    read_for_check,
-    remembered_check,
-)
+from armnn_deploy.check.checking import forbidding_fallback
 from armnn_deploy.check.shrink import shrink
+from armnn_deploy.link.runner import Runner
 from armnn_deploy.model import tflite
+from armnn_deploy.model.model import read_model
 from armnn_deploy.target.board import load_board
 from support.faulty_device import CRASH, HANG, FaultyDevice, Misbehaviour
 from support.model_reports import valid
@@ -41,10 +40,9 @@ def chain(dtype="int8", length=6):
 
 @pytest.fixture
 def check(saved):
-    def run(model, behave=None, *, device=None, how=fresh_check, **changes):
-        settings = {"runner": Path(__file__), "board": BOARD, "backends": ("CpuAcc", "CpuRef")}
-        candidate = read_for_check(saved(model), {})
-        return how(candidate, device=device or FaultyDevice(behave), **settings | changes)
+    def run(model, behave=None, *, device=None, how=checking.check, board=BOARD, **changes):
+        runner = Runner(Path(__file__), device or FaultyDevice(behave), ("CpuAcc", "CpuRef"), 4)
+        return how(read_model(saved(model), {}), replace(runner, **changes), board)
 
     return run
 
@@ -73,17 +71,17 @@ def rules(result):
     return {finding.rule: finding for finding in result.findings}
 
 
-def test_a_right_model_is_ok_after_two_runs(check):
+def test_a_right_model_is_ok_after_three_runs(check):
     device = FaultyDevice()
     result = check(chain(), device=device)
-    assert (result.verdict, result.findings, device.runs) == ("ok", (), [6, 6])
+    assert (result.verdict, result.findings, device.runs) == ("ok", (), [6, 6, 6])
     assert [op.own_error.amount for op in result.operators] == [0] * 6
 
 
 def test_rounding_that_piles_up_is_drift_and_no_fault(check):
     result = check(chain(length=10), lambda _, values: np.minimum(values.astype(int) + 1, 127))
     assert result.verdict == "ok"
-    assert result.output_errors[0][1].amount > 2
+    assert result.outputs[0].drift.amount > 2
     assert "leans one way" in rules(result)["rounding-drift"].message
 
 
@@ -211,8 +209,8 @@ def test_a_result_is_remembered_until_something_changes(check, tmp_path, monkeyp
 
     def runs(model, behave=None, **changes):
         device = FaultyDevice(behave)
-        result = check(model, device=device, how=remembered_check, runner=runner, **changes)
-        assert result.model == model
+        result = check(model, device=device, how=checking.stored_check, program=runner, **changes)
+        assert result.content == model
         return len(device.runs)
 
     runner.write_text("one")

@@ -3,8 +3,9 @@ import subprocess
 
 import pytest
 
+from armnn_deploy.base.errors import DeployError
 from armnn_deploy.device import counting
-from armnn_deploy.device.counting import RunFailed, count_instructions
+from armnn_deploy.device.counting import InstructionCounter
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.elf.file import Elf
 from armnn_deploy.target.board import load_board
@@ -42,8 +43,9 @@ def spin(tmp_path_factory):
 
 
 def count(program, *arguments, marks=()):
-    qemu = Qemu(load_board(WANDBOARD))
-    return count_instructions(qemu, program, list(map(str, arguments)), marks=marks, timeout=120)
+    counter = InstructionCounter(Qemu(load_board(WANDBOARD)), marks)
+    counter.run(program, list(map(str, arguments)), timeout=120).require()
+    return counter
 
 
 def address_of_spin(program):
@@ -62,13 +64,13 @@ def test_fixed_work_counts_the_same_on_one_thread_and_on_four(spin):
 
 def test_marks_divide_the_count(spin):
     address = address_of_spin(spin)
-    *_, (where, before), (_, after) = count(spin, 0, 0, marks=[address]).marks
+    *_, (where, before), (_, after) = count(spin, 0, 0, marks=[address]).arrivals
     assert where == address & ~1
     assert 2000 < after - before < 2010
 
 
 def test_a_program_that_fails_has_no_count(spin):
-    with pytest.raises(RunFailed, match="spin exited with status 7"):
+    with pytest.raises(DeployError, match="spin exited with status 7"):
         count(spin)
 
 
@@ -80,11 +82,11 @@ def test_a_comma_in_a_path_is_not_an_option(spin, tmp_path, monkeypatch):
 
 
 def test_a_qemu_without_plugins_gives_way_to_one_with_them(spin, monkeypatch):
-    here = count(spin, 0, 0, marks=[address_of_spin(spin)]).marks
+    here = count(spin, 0, 0, marks=[address_of_spin(spin)]).arrivals
     architecture = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
     static = unpacked("trixie", architecture, "qemu-user") / "usr/bin"
     monkeypatch.setenv("PATH", str(static), prepend=":")
     monkeypatch.setattr(counting, "_emulator", counting._emulator.__wrapped__)  # not remembered
     counted = count(spin, 0, 0, marks=[address_of_spin(spin)])
-    assert any("bookworm" in word for word in counted.outcome.command)
-    assert counted.marks[1][1] - counted.marks[0][1] == here[1][1] - here[0][1]
+    assert any("bookworm" in word for word in counted.run(spin, [], timeout=120).command)
+    assert counted.arrivals[1][1] - counted.arrivals[0][1] == here[1][1] - here[0][1]

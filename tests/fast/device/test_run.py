@@ -10,6 +10,7 @@ import pytest
 
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.device.ssh import Ssh
+from armnn_deploy.link.runner import Runner
 from support.servers import LOOPBACK, free_port, kill, running_sshd
 from support.tool import WANDBOARD, deploy, wait_for
 
@@ -161,7 +162,7 @@ def test_a_program_past_its_time_is_stopped(puppet, board, device):
 def test_a_board_that_cannot_run_the_program_says_so(puppet, device):
     device.wrapper = ["/nonexistent/loader"]
     with pytest.raises(InputError, match=r"exited with status 127 (?s:.*)/nonexistent/loader"):
-        device.require_to_run(puppet, ["echo"])
+        Runner(puppet, None).moved_to(device)
 
 
 def test_copy_takes_a_folder_along_and_remote_dir_says_where_to(puppet, board, tmp_path):

@@ -39,20 +39,15 @@ def properties(tmp_path_factory):
 
 @pytest.mark.parametrize(("family", "dtype"), EVERY_KERNEL)
 def test_kernel_agrees_with_its_definition(properties, family, dtype):
-    assert_agrees(properties, family, dtype, 400)
-
-
-@pytest.mark.long
-@pytest.mark.parametrize(("family", "dtype"), EVERY_KERNEL)
-def test_kernel_agrees_on_many_more_layers(properties, family, dtype):
     assert_agrees(properties, family, dtype, 1500)
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(
     "flags", [("-marm", "-O3"), ("-mthumb", "-Os", "-fno-omit-frame-pointer")], ids=" ".join
 )
-@pytest.mark.parametrize("old", [False, True], ids=["installed", "GCC 10"])
+@pytest.mark.parametrize(
+    "old", [False, pytest.param(True, marks=pytest.mark.old_toolchain)], ids=["installed", "GCC 10"]
+)
 def test_the_assembly_survives_other_compilers_and_flags(tmp_path, old, flags):
     compiler = compiler_of_2021() if old else "arm-linux-gnueabihf-g++"
     program = compile_properties(tmp_path, compiler, *flags)

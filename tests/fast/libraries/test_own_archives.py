@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from armnn_deploy.libraries.own_archives import find_own_armnn
+from armnn_deploy.libraries.own_archives import find_own_archives
+from armnn_deploy.target.board import load_board
 from support.tool import WANDBOARD, deploy
 
 
@@ -38,10 +39,10 @@ def test_only_armnn_and_what_it_needs_are_taken_and_a_copy_counts_once(root):
     archive(root / "usr/lib/libc.a")
     archive(root / "acl/libarm_compute-static.a")
     shutil.copytree(root / "build", root / "installed")
-    found = find_own_armnn([root, root / "acl"])
-    names = [str(path.relative_to(root)) for path in found.libraries.archives]
+    found = find_own_archives([root, root / "acl"], load_board(WANDBOARD))
+    names = [str(path.relative_to(root)) for path in found.archives]
     assert names == ["build/libarmnn.a", "acl/libarm_compute-static.a"]
-    assert found.headers == root / "include"
+    assert found.public_headers == root / "include"
 
 
 @pytest.mark.parametrize(

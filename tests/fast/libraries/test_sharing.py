@@ -6,7 +6,7 @@ import pytest
 from armnn_deploy.base.errors import DeployError, InputError
 from armnn_deploy.libraries import cleaning, sharing
 from armnn_deploy.target.board import load_board
-from armnn_deploy.target.target import probe_toolchain
+from armnn_deploy.target.target import probe_target
 from support.boards import extending
 from support.servers import CONAN_LOGIN, LOOPBACK, free_port, running_conan_server
 from support.tiny_recipes import builds, cache_of, provide, write_project
@@ -26,7 +26,7 @@ def second_machine(first_machine, tmp_path):
 
 
 def toolchain(target=WANDBOARD):
-    return probe_toolchain(load_board(str(target)))
+    return probe_target(load_board(str(target)))
 
 
 def test_the_key_is_the_same_anywhere_and_follows_the_code(tmp_path):

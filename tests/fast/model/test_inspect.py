@@ -10,14 +10,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from armnn_deploy.base.errors import InputError
-from armnn_deploy.check.check_steps import read_for_check, shapes_by_model
+from armnn_deploy.build.models import read_models
+from armnn_deploy.check.checking import refused
 from armnn_deploy.model import tflite, tflite_rules
 from armnn_deploy.model.inspection import inspect_model
+from armnn_deploy.model.model import read_model
 from support.model_reports import model_report
 from support.models import Net, options, random_inputs, reference_outputs
 from support.networks import random_network, tangled_network
 from support.operators import operator_model
 from support.tool import WANDBOARD, deploy, public_model
+
+
+def verdict_of(model):
+    return refused(model).verdict if model.is_ruled_out else None
 
 
 def review(model):
@@ -95,26 +101,26 @@ def test_an_open_dimension_is_reported_once_where_it_starts():
 def test_a_dimension_below_one_makes_the_model_invalid(saved, size):
     net = Net()
     model = saved(net.finish(net.mean(net.input(1, size, size, 3, name="search"))))
-    candidate = read_for_check(model, {})
-    assert (candidate.verdict, candidate.findings[0].tensor) == ("invalid", "search")
-    assert read_for_check(model, {"search": (1, 15, 15, 3)}).verdict is None
+    read = read_model(model, {})
+    assert (verdict_of(read), read.findings[0].tensor) == ("invalid", "search")
+    assert not read_model(model, {"search": (1, 15, 15, 3)}).is_ruled_out
 
 
-def test_a_tensor_that_nothing_computes_makes_the_model_invalid():
+def test_a_tensor_that_nothing_computes_makes_the_model_invalid(saved):
     net = Net()
     model = net.finish(net.binary("ADD", net.input(4), net.tensor((4,), name="lost")))
-    assert tflite_rules.verdict_of(review(model)) == "invalid"
+    assert verdict_of(read_model(saved(model), {})) == "invalid"
     assert review(model)[0].tensor == "lost"
 
 
 def test_fixed_shapes_fold_the_arithmetic_on_sizes_and_keep_the_numbering(saved):
-    candidate = read_for_check(saved(open_network()), {"image": (2, 5, 6, 3)})
-    assert candidate.verdict is None
-    assert [(op.index, op.name) for op in candidate.graph.operators] == [(3, "PAD")]
-    (image,) = random_inputs(candidate.content)
-    (padded,) = reference_outputs(candidate.content, [image])
+    read = read_model(saved(open_network()), {"image": (2, 5, 6, 3)})
+    assert not read.is_ruled_out
+    assert [(op.index, op.name) for op in read.graph.operators] == [(3, "PAD")]
+    (image,) = random_inputs(read.content)
+    (padded,) = reference_outputs(read.content, [image])
     assert np.array_equal(padded, np.pad(image, [(0, 0), (1, 1), (2, 2), (0, 0)]))
-    assert candidate.inspection.outputs[0].shape == padded.shape
+    assert read.inspection.outputs[0].shape == padded.shape
 
 
 @pytest.mark.parametrize("typed", ["image=1,5,6,3", "image=[1, 5, 6, 3]", "image = 1x5x6x3"])
@@ -139,9 +145,11 @@ def test_a_wrong_shape_is_refused(saved, typed, said):
 
 def test_each_of_several_models_gets_its_own_shapes(saved):
     paths = [saved(open_network(), "a.tflite"), saved(random_network(0), "b.tflite")]
-    assert shapes_by_model(paths, {"image": (1, 2, 2, 3)}) == [{"image": (1, 2, 2, 3)}, {}]
+    fixed, untouched = read_models(paths, {"image": (1, 2, 2, 3)})
+    assert fixed.inspection.inputs[0].shape == (1, 2, 2, 3)
+    assert untouched.content == random_network(0)
     with pytest.raises(InputError, match="no model has an input named picture"):
-        shapes_by_model(paths, {"picture": (1,)})
+        read_models(paths, {"picture": (1,)})
 
 
 def test_weights_after_the_flatbuffer_are_noticed_and_brought_inside(saved):
@@ -150,9 +158,9 @@ def test_weights_after_the_flatbuffer_are_noticed_and_brought_inside(saved):
     weights = net.model.buffers[1].data.tobytes()
     net.model.buffers[1] = schema.BufferT(offset=4096, size=len(weights))
     model = saved(net.finish(output).ljust(4096, b"\0") + weights)
-    assert [f.rule for f in read_for_check(model, {}).findings] == ["external-weights"]
-    fixed = read_for_check(model, {"x": (4,)})
-    assert fixed.verdict is None
+    assert [f.rule for f in read_model(model, {}).findings] == ["external-weights"]
+    fixed = read_model(model, {"x": (4,)})
+    assert not fixed.is_ruled_out
     assert reference_outputs(fixed.content, [np.zeros(4, "f")])[0].tobytes() == weights
 
 
@@ -229,6 +237,6 @@ def test_a_part_computes_what_it_did_in_the_whole(seed):
     ],
 )
 def test_public_models(name, verdict, expected):
-    candidate = read_for_check(public_model(f"{name}.tflite"), {})
-    assert candidate.verdict == verdict
-    assert expected <= {finding.rule for finding in candidate.findings}
+    read = read_model(public_model(f"{name}.tflite"), {})
+    assert verdict_of(read) == verdict
+    assert expected <= {finding.rule for finding in read.findings}

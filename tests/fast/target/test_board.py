@@ -2,7 +2,7 @@ import pytest
 
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.target.board import load_board
-from armnn_deploy.target.target import probe_toolchain
+from armnn_deploy.target.target import probe_target
 from support.boards import WANDBOARD_FILE, board_file
 from support.tool import WANDBOARD, deploy
 
@@ -62,10 +62,10 @@ def test_utf16_is_named_as_the_cause(tmp_path):
 def test_a_cpu_that_the_compiler_does_not_know_is_refused_before_any_build(tmp_path):
     board = load_board(str(board_file(tmp_path / "mine.toml", cpu="cortex-z9")))
     with pytest.raises(InputError, match="cortex-z9"):
-        probe_toolchain(board)
+        probe_target(board)
 
 
 def test_a_compiler_for_another_machine_is_refused(tmp_path):
     path = board_file(tmp_path / "mine.toml", arch="aarch64", fpu=None, float_abi=None)
     with pytest.raises(InputError, match="builds for arm-linux-gnueabihf, but mine is aarch64"):
-        probe_toolchain(load_board(str(path)))
+        probe_target(load_board(str(path)))

@@ -6,13 +6,13 @@ import pytest
 
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.target.board import Board, load_board, shipped_boards
-from armnn_deploy.target.target import probe_toolchain
+from armnn_deploy.target.target import probe_target
 from support.boards import extending, yocto_environment
 from support.tool import ROOT, WANDBOARD, deploy
 
 
 def flags_of(target):
-    return probe_toolchain(load_board(str(target))).flags
+    return probe_target(load_board(str(target))).flags
 
 
 def test_targets_lists_a_board_for_each_cpu():

@@ -3,9 +3,16 @@ import re
 import pytest
 
 from armnn_deploy.base.errors import InputError
-from armnn_deploy.cli.requests import make_request
+from armnn_deploy.build.request import make_request
+from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.target.board import load_board
-from armnn_deploy.target.project import FILE_NAME, ProjectFile, find_project, load_project
+from armnn_deploy.target.project import (
+    FILE_NAME,
+    ProjectFile,
+    find_project,
+    load_project,
+    out_folder,
+)
 from support.boards import board_file
 from support.tool import ROOT, WANDBOARD, deploy
 
@@ -34,13 +41,13 @@ def root(tmp_path):
     return folder
 
 
-def request_for(root, text, link=None, models=None):
+def request_for(root, text, **options):
     (root / FILE_NAME).write_bytes(text.encode())
-    return make_request(BOARD, root, load_project(root), link or {}, models or {}, {})
+    return make_request(Environment(BOARD, load_project(root)), root, options)
 
 
 def meaning(request):
-    return request.application, request.choices, request.models, request.max_size
+    return request.application, request.link_choices, request.model_choices, request.max_size
 
 
 def test_paths_start_at_the_file(root):
@@ -49,8 +56,8 @@ def test_paths_start_at_the_file(root):
     assert request.application.include_dirs == (root / "src",)
     assert request.application.flags == ("-O2", "-Os", "-DWORDS=a b")
     assert request.application.link_arguments == ("-lm", f"{root}/vendor/{WANDBOARD}/libsensor.a")
-    assert request.models.files == (root / "models/a.tflite",)
-    assert [backend.id for backend in request.choices.backends] == ["CpuRef", "CpuAcc"]
+    assert request.model_choices.models == (root / "models/a.tflite",)
+    assert [backend.id for backend in request.link_choices.backends] == ["CpuRef", "CpuAcc"]
     assert request.max_size == 2_500_000
 
 
@@ -116,14 +123,14 @@ def test_a_faulty_file_is_refused_with_its_cause(root, text, message, hint):
 
 def test_an_option_overrides_the_file_and_the_rest_stays(root):
     text = f"{TEXT}prune = false\nembed_models = true\ninput_shapes.image = [1, 8]\n"
-    request = request_for(root, text, {"backends": ("CpuRef",)}, {"prune": True})
-    assert [backend.id for backend in request.choices.backends] == ["CpuRef"]
-    assert request.models.prune
-    assert request.models.embed
-    assert request.models.input_shapes == {"image": (1, 8)}
+    request = request_for(root, text, backends=("CpuRef",), prune=True)
+    assert [backend.id for backend in request.link_choices.backends] == ["CpuRef"]
+    assert request.model_choices.prune
+    assert request.model_choices.embed_models
+    assert request.model_choices.input_shapes == {"image": (1, 8)}
 
-    other = request_for(root, text, models={"files": (root / "other.tflite",)}).models
-    assert (other.files, other.input_shapes, other.prune) == ((root / "other.tflite",), {}, False)
+    other = request_for(root, text, models=(root / "other.tflite",)).model_choices
+    assert (other.models, other.input_shapes, other.prune) == ((root / "other.tflite",), {}, False)
 
 
 def test_the_project_and_its_boards_are_found_from_a_folder_inside(root, monkeypatch):
@@ -131,7 +138,7 @@ def test_the_project_and_its_boards_are_found_from_a_folder_inside(root, monkeyp
     (root / FILE_NAME).write_text(f'{TEXT}boards = ["{WANDBOARD}", "mine.toml"]\n')
     monkeypatch.chdir(root / "src")
     project = find_project()
-    folders = [str(project.out_folder(board)) for board in project.boards()]
+    folders = [str(out_folder(project, board)) for board in project.boards()]
     assert folders == [f"../out/{WANDBOARD}", "../out/mine"]
 
 
