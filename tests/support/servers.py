@@ -114,10 +114,18 @@ class SshBoard:
         return sorted(path for path in (self.folder / "tmp").rglob("*") if path.is_file())
 
     def programs(self):
-        return [it for it in self.server.children(recursive=True) if "qemu" in it.name()]
+        return self._processes("qemu")
 
     def drop_connections(self):
-        kill(it for it in self.server.children(recursive=True) if it.name() == "sshd")
+        kill(self._processes("sshd"))
+
+    def _processes(self, name):
+        found = []
+        for each in self.server.children(recursive=True):
+            with suppress(psutil.NoSuchProcess):  # most live for a millisecond
+                if name in each.name():
+                    found.append(each)
+        return found
 
 
 @contextmanager

@@ -4,8 +4,10 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 
 from armnn_deploy.base.errors import InputError
@@ -14,6 +16,7 @@ from armnn_deploy.link.runner import Runner
 from support.servers import LOOPBACK, free_port, kill, running_sshd
 from support.tool import WANDBOARD, deploy, wait_for
 
+PATIENCE = 120  # seconds; far less than the puppet waits
 AWKWARD = ["two words", "", "it's", '"', "$HOME", "`id`", "a;b", "*", "-x", "--host", "\\", "é\n"]
 
 
@@ -62,11 +65,21 @@ def run(program, board, *arguments, options=(), env=None, **others):
     return deploy(*call(program, board, arguments, options), env=env, **others)
 
 
+@contextmanager
 def start(program, board, *arguments):
+    """A failure ends the tool and its program, which Popen alone would wait for."""
     command = [sys.executable, "-m", "armnn_deploy", *call(program, board, arguments)]
     env = {**os.environ, **(board.env if board else {})}
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    return subprocess.Popen(command, env=env, process_group=0, **pipes)
+    with subprocess.Popen(command, env=env, process_group=0, **pipes) as running:
+        try:
+            yield running
+        except BaseException:
+            programs = board.programs() if board else []
+            if running.poll() is None:
+                os.killpg(running.pid, signal.SIGKILL)
+            kill(programs)
+            raise
 
 
 def test_arguments_stay_arguments(puppet, anywhere, tmp_path):
@@ -81,7 +94,7 @@ def test_the_status_is_the_programs_even_where_it_is_also_that_of_ssh(puppet, an
 
 def test_bytes_pass_through_the_standard_streams(puppet, anywhere):
     with start(puppet, anywhere, "cat") as running:
-        assert running.communicate(bytes(range(256)))[0] == bytes(range(256))
+        assert running.communicate(bytes(range(256)), PATIENCE)[0] == bytes(range(256))
 
 
 def test_named_files_go_along_and_written_ones_come_back(puppet, anywhere, tmp_path):
@@ -136,7 +149,7 @@ def test_a_dropped_connection_is_named_and_the_program_stopped(puppet, board):
         (program,) = wait_for(board.programs)
         try:
             board.drop_connections()
-            said = running.communicate()[1].decode()
+            said = running.communicate(timeout=PATIENCE)[1].decode()
             program.wait(timeout=60)
         finally:
             kill([program])
@@ -147,10 +160,21 @@ def test_a_dropped_connection_is_named_and_the_program_stopped(puppet, board):
 def test_ctrl_c_stops_the_program_on_the_board(puppet, board):
     with start(puppet, board, "wait") as running:
         (program,) = wait_for(board.programs)
-        os.killpg(running.pid, signal.SIGINT)
-        assert running.wait() == 130
-    program.wait(timeout=60)
+        try:
+            os.killpg(running.pid, signal.SIGINT)
+            assert running.wait(PATIENCE) == 130
+            program.wait(timeout=60)
+        finally:
+            kill([program])
     assert len(board.files()) == 1
+
+
+def test_the_test_board_overlooks_a_process_that_ends_as_it_is_listed(board, monkeypatch):
+    with psutil.Popen(["true"]) as ended:
+        ended.wait()
+    monkeypatch.setattr(board.server, "children", lambda recursive: [ended])
+    assert board.programs() == []
+    board.drop_connections()
 
 
 def test_a_program_past_its_time_is_stopped(puppet, board, device):
