@@ -60,14 +60,15 @@ put_files() {
 # RUN NAME=VALUE... -- COMMAND...
 # The status goes into a file: ssh's own could not tell a program's 255 from a lost connection.
 execute() {
-    cd "$1/files"
+    run=$1
+    cd "$run/files"
     shift
     until [ "$1" = -- ]; do export "$1" && shift; done
     shift
     umask 022
     status=0
-    sh -c 'echo $$ > ../pid; exec "$@"' sh "$@" || status=$?
-    echo $status > ../status
+    sh -c 'echo $$ > "$1/pid" && [ -d "$1" ] && shift && exec "$@"' sh "$run" "$@" || status=$?
+    echo $status > "$run/status"
 }
 
 # Sends the status and what the program wrote. All that was copied here is as old as `sent`.
@@ -79,9 +80,11 @@ collect() {
     tar -cf - -C "$run" status files
 }
 
+# `execute` may be at any point. Once its folder is renamed it starts and writes nothing more.
 abandon() {
-    [ -e "$1/status" ] || kill -KILL "$(cat "$1/pid")" || true
-    rm -rf "$1"
+    mv "$1" "$1.gone"
+    [ -e "$1.gone/status" ] || kill -KILL "$(cat "$1.gone/pid")" || true
+    rm -rf "$1.gone"
     reply
 }
 

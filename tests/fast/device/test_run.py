@@ -14,7 +14,7 @@ from armnn_deploy.base.errors import InputError
 from armnn_deploy.device.ssh import Ssh
 from armnn_deploy.link.runner import Runner
 from support.servers import LOOPBACK, free_port, kill, running_sshd
-from support.tool import WANDBOARD, deploy, wait_for
+from support.tool import ROOT, WANDBOARD, deploy, wait_for
 
 PATIENCE = 120  # seconds; far less than the puppet waits
 AWKWARD = ["two words", "", "it's", '"', "$HOME", "`id`", "a;b", "*", "-x", "--host", "\\", "é\n"]
@@ -167,6 +167,25 @@ def test_ctrl_c_stops_the_program_on_the_board(puppet, board):
         finally:
             kill([program])
     assert len(board.files()) == 1
+
+
+def test_a_run_abandoned_just_before_its_start_never_starts(tmp_path):
+    shell, script = shutil.which("sh"), ROOT / "build_tools/armnn_deploy/device/board_side.sh"
+    top, folder = tmp_path / "top", tmp_path / "top/run.1"
+    (folder / "files").mkdir(parents=True)
+    # The shell that is to become the program is overtaken by the step that should stop it.
+    abandon = shlex.join(map(str, [shell, script, "abandon", top, folder]))
+    (tmp_path / "sh").write_text(f'#!{shell}\n{abandon}\nexec {shell} "$@"\n')
+    (tmp_path / "sh").chmod(0o755)
+    done = subprocess.run(
+        [shell, script, "execute", top, folder, "echo", "started"],
+        env={"PATH": f"{tmp_path}{os.pathsep}{os.defpath}"},
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
+    assert done.stdout == "armnn-deploy replies\n"
+    assert not list(top.iterdir())
 
 
 def test_the_test_board_overlooks_a_process_that_ends_as_it_is_listed(board, monkeypatch):
