@@ -39,13 +39,13 @@ class Environment:
         from armnn_deploy.libraries.library_cache import LibraryCache
         from armnn_deploy.libraries.own_archives import find_own_archives
 
-        if self._roots:
-            return find_own_archives(self._roots, self.board)
+        if self.roots:
+            return find_own_archives(self.roots, self.board)
         return LibraryCache().provide(self.target, self.source_folders)
 
     def further_backends(self, names: Sequence[str]) -> list[Backend]:
         """Those that the libraries may turn out to have, beside CpuAcc and CpuRef."""
-        return list(map(Backend, names)) if self._roots else []
+        return list(map(Backend, names)) if self.roots else []
 
     def hold_to_lock(self) -> None:
         """For commands whose results ship."""
@@ -55,5 +55,5 @@ class Environment:
             raise InputError("--locked needs a project, whose lock file it holds the build to")
 
     @cached_property
-    def _roots(self) -> tuple[Path, ...]:
+    def roots(self) -> tuple[Path, ...]:
         return self.armnn_roots or (self.project.armnn_roots(self.board) if self.project else ())
