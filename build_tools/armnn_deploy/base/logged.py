@@ -15,6 +15,11 @@ from armnn_deploy.base.progress import counting
 _BYTES_PER_COMPILER = 1 << 30
 _COUNT = re.compile(r"\[(\d+)/(\d+)\] ")
 _ERROR = re.compile(r"\berror\b ?[:\d]|^CMake Error|^ERROR: |^scons: \*\*\*|undefined reference")
+_LINK_FAILED = re.compile(r"collect2: .*error|linker command failed")
+# GNU ld and mold give most reasons without the word "error".
+_LINKER_SAYS = re.compile(r"^(.*[/-])?(ld(\.\w+)?|mold):|:\(\S+\+0x[0-9a-f]+\): ")
+_PLACE = re.compile(r": [iI]n function .*:$")
+_REMARK = re.compile(r"\b(warning|note):", re.IGNORECASE)
 _DISK_FULL = re.compile("No space left on device|Disk quota exceeded|disk is full")
 _OUT_OF_MEMORY = "Killed signal terminated program"
 _LINES_SHOWN = 4
@@ -72,7 +77,17 @@ def _diagnose(label: str, lines: list[str], log: Path) -> DeployError:
             f"{label} failed: a compiler was killed, most likely for lack of memory",
             f"Close other programs and try again. {where}",
         )
-    last = max(0, len(lines) - _LINES_SHOWN)
-    first = next((number for number, line in enumerate(lines) if _ERROR.search(line)), last)
-    excerpt = "".join(lines[first : first + _LINES_SHOWN]).rstrip()
+    said = [line for line in lines if not _COUNT.match(line)] or lines
+    excerpt = "".join(list(dict.fromkeys(said[_first_error(said) :]))[:_LINES_SHOWN]).rstrip()
     return DeployError(f"{label} failed:\n{excerpt}", where)
+
+
+def _first_error(lines: list[str]) -> int:
+    linking = any(map(_LINK_FAILED.search, lines))
+    for number, line in enumerate(lines):
+        if _LINK_FAILED.search(line):  # the reason is in words of its own, or is a fatal warning
+            return max(0, number + 1 - _LINES_SHOWN)
+        is_reason = _LINKER_SAYS.search(line) and not (_REMARK.search(line) or _PLACE.search(line))
+        if _ERROR.search(line) or (linking and is_reason):
+            return number - 1 if number and _PLACE.search(lines[number - 1]) else number
+    return max(0, len(lines) - _LINES_SHOWN)
