@@ -7,7 +7,6 @@ absent, damaged or of another format is a miss, and the work is done anew.
 import hashlib
 import io
 import json
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -18,8 +17,9 @@ from pydantic import TypeAdapter
 
 from armnn_deploy.base.files import sha256_of_tree, write_atomically
 from armnn_deploy.base.locations import TOOL_FILES, cache_home
+from armnn_deploy.base.snapshot import Snapshot
 
-_FORMAT = 1
+_FORMAT = 2
 _Record = TypeVar("_Record")
 
 
@@ -39,14 +39,15 @@ class Entry(Generic[_Record]):
         with suppress(OSError, ValueError, LookupError, TypeError):
             entry = json.loads((self._folder / "entry.json").read_bytes())
             arrays = (self._folder / "arrays.npz").read_bytes() if entry["has_arrays"] else b""
-            if entry == self._entry(entry["record"], entry["files"], arrays):
+            watched = Snapshot(**entry["watched"])
+            if entry == self._entry(entry["record"], watched, arrays) and watched.holds():
                 record = _with_arrays(entry["record"], arrays) if arrays else entry["record"]
                 return TypeAdapter(self.kind).validate_python(record)
         return None
 
-    def save(self, record: _Record, watching: Iterable[Path] = ()) -> None:
+    def save(self, record: _Record, watching: Snapshot | None = None) -> None:
         plain, arrays = _without_arrays(TypeAdapter(self.kind).dump_python(record))
-        entry = self._entry(plain, [str(path.absolute()) for path in watching], arrays)
+        entry = self._entry(plain, watching or Snapshot(), arrays)
         if arrays:
             write_atomically(self._folder / "arrays.npz", arrays)
         write_atomically(self._folder / "entry.json", json.dumps(entry))
@@ -55,14 +56,13 @@ class Entry(Generic[_Record]):
     def _folder(self) -> Path:
         return cache_home() / "results" / self.kind.__name__ / digest(self.name)[:32]
 
-    def _entry(self, record: object, files: Iterable[str], arrays: bytes) -> dict[str, object]:
-        states = {name: _state(Path(name)) for name in files}
+    def _entry(self, record: object, watched: Snapshot, arrays: bytes) -> dict[str, object]:
         return {
             "format": _FORMAT,
             "key": digest(self.name, self.depends_on, _tool_digest()),
-            "checksum": digest(record, states, hashlib.sha256(arrays).hexdigest()),
+            "checksum": digest(record, watched, hashlib.sha256(arrays).hexdigest()),
             "has_arrays": bool(arrays),
-            "files": states,
+            "watched": vars(watched),
             "record": record,
         }
 
@@ -70,15 +70,6 @@ class Entry(Generic[_Record]):
 @cache
 def _tool_digest() -> str:
     return sha256_of_tree(*TOOL_FILES)
-
-
-def _state(path: Path) -> list[int] | None:
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return None
-    # Not the modification time, which copying tools set at will.
-    return [status.st_size, status.st_ctime_ns]
 
 
 def _without_arrays(record: object) -> tuple[Any, bytes]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from armnn_deploy.audit.audit_report import render_audit
 from armnn_deploy.audit.audit_result import AuditResult
 from armnn_deploy.base.findings import Finding, Severity, has_errors
+from armnn_deploy.base.snapshot import Snapshot, moment
 from armnn_deploy.build.outputs import Outputs
 from armnn_deploy.build.preparation import Preparation, prepare
 from armnn_deploy.build.proof import prove
@@ -27,8 +28,9 @@ Paperwork = Callable[[Preparation, Path, Mapping[str, str], str | None], Mapping
 
 def make_program(
     request: BuildRequest, work: Path, out: Outputs, paperwork: Paperwork
-) -> tuple[Summary, list[Path]]:
+) -> tuple[Summary, Snapshot]:
     """Also returns every file that was read or written for it."""
+    since = moment()
     prepared = prepare(
         request.environment, request.application, request.link_choices, request.model_choices
     )
@@ -64,8 +66,8 @@ def make_program(
         "ran": [f"under {proof.runner.device.description}:", *proof.held] if proof.held else [],
         "package": [str(out.folder / tarball)] if tarball else [],
     }
-    read = [*inputs, *request.model_choices.models]
-    return Summary("Built", program, rows, findings), [*read, *written]
+    read = Snapshot.take(request.model_choices.models, since=since, parts=[inputs])
+    return Summary("Built", program, rows, findings), read.and_written(written)
 
 
 def _as_published(audit: AuditResult, program: Path) -> AuditResult:

@@ -39,8 +39,6 @@ class Compiler:
     """Those of Arm NN and its dependencies."""
     aliases: dict[Path, str]
     """What to call each of this machine's folders in messages and debug information."""
-    watched: tuple[Path, ...] = ()
-    """Those of `include_dirs` that can change: the headers of a user's own Arm NN."""
 
     def application(self, application: Application) -> list[Compilation]:
         return [
@@ -84,5 +82,5 @@ class Compiler:
                 *(f"-ffile-prefix-map={folder}={alias}" for folder, alias in aliases),
                 *(f"-isystem{folder}" for folder in self.include_dirs),
             ),
-            include_dirs=tuple(map(str, (*include_dirs, *self.watched))),
+            include_dirs=tuple(map(str, include_dirs)),
         )

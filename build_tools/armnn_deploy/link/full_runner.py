@@ -9,6 +9,7 @@ from armnn_deploy.base.locations import cache_home
 from armnn_deploy.base.store import Entry, digest
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.libraries.libraries import Libraries
+from armnn_deploy.link import driver
 from armnn_deploy.link.choices import LinkChoices
 from armnn_deploy.link.fitting import fitted
 from armnn_deploy.link.plan import LinkPlan
@@ -50,11 +51,13 @@ def _linked(plan: LinkPlan) -> Path:
     (binary,) = plan.binaries
     program = cache_home() / "runners" / digest(plan.to_json())[:16] / binary.name
     with working_for(program.parent) as work:
-        entry = Entry(Path, program)
+        entry = Entry(Path, program, driver.variables())
         if not entry.load():
             inputs = execute(plan, work, "Linking the full runner")
             # The pruner reads the tuned kernels' archive.
-            for name in (*(it.path for it in plan.archives), f"{binary.name}.debug", binary.name):
-                copy_atomically(work / name, program.with_name(Path(name).name))
-            entry.save(program, watching=[*inputs, program])
+            names = (*(it.path for it in plan.archives), f"{binary.name}.debug", binary.name)
+            copies = {name: program.with_name(Path(name).name) for name in names}
+            for name, copy in copies.items():
+                copy_atomically(work / name, copy)
+            entry.save(program, watching=inputs.and_written(copies.values()))
     return program

@@ -17,7 +17,6 @@ class Compilation:
     object: str
     flags: tuple[str, ...]
     include_dirs: tuple[str, ...]
-    """Those whose headers can change, and are watched."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Archive:
 
 @dataclass(frozen=True)
 class EditedArchive:
-    """A copy of a package's archive. The package itself is never changed."""
+    """A copy of a package's archive, in a folder for such copies. The package is never changed."""
 
     path: str
     original: str
@@ -62,6 +61,15 @@ class Binary:
     also_reads: tuple[str, ...] = ()
     """Inputs that the arguments do not name."""
 
+    @property
+    def words(self) -> list[str]:
+        return [word for argument in self.arguments for word in argument.words]
+
+    @property
+    def files(self) -> list[str]:
+        """The objects and libraries among the words that are in the work folder."""
+        return [it for it in self.words if it.endswith((".o", ".a", ".so")) and it[0] not in "-/@"]
+
 
 @dataclass(frozen=True)
 class LinkPlan:
@@ -80,6 +88,16 @@ class LinkPlan:
     archives: tuple[Archive, ...] = ()
     edited_archives: tuple[EditedArchive, ...] = ()
     binaries: tuple[Binary, ...] = ()
+
+    @property
+    def products(self) -> list[str]:
+        return [
+            *(unit.object for unit in self.compilations),
+            *(it.path for it in self.merged_objects),
+            *(it.path for it in self.archives),
+            *(it.path for it in self.edited_archives),
+            *(it.name + suffix for it in self.binaries for suffix in (".debug", ".map", "")),
+        ]
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=1, default=lambda it: sha256(it).hexdigest())

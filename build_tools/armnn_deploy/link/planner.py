@@ -83,9 +83,7 @@ class Planner:
         packages = self.libraries.packages
         headers = tuple(each.folder / name for each in packages for name in each.include_dirs)
         aliases = {package.folder: package.name for package in packages}
-        # A package of Conan's never changes under its name.
-        watched = () if all(package.revision for package in packages) else headers
-        return Compiler(self.target, headers, aliases, watched)
+        return Compiler(self.target, headers, aliases)
 
     @cached_property
     def linker(self) -> Linker:

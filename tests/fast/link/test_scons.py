@@ -62,7 +62,8 @@ def test_words_stay_words_and_each_whole_archive_stays_whole(sources, tmp_path):
 
 def test_only_what_changed_is_compiled_and_all_that_was_read_is_reported(sources, tmp_path):
     work = tmp_path / "work"
-    assert set(sources.iterdir()) <= set(execute(plan_for(sources), work, "tiny"))
+    read = execute(plan_for(sources), work, "tiny").states
+    assert set(map(str, sources.iterdir())) <= read.keys()
     (sources / "say.h").write_text((sources / "say.h").read_text() + "// edited\n")
     execute(plan_for(sources), work, "tiny")
     assert compiled(work) == ["main"]
