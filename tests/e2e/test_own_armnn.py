@@ -39,6 +39,13 @@ def test_a_project_on_archives_and_public_headers_alone(tmp_path):
     ran = emulate(project / "out" / WANDBOARD / "app", project / "dense.tflite")
     assert ran.stdout == f"backend CpuRef\n{printed_for(dense_model())}"
 
+    again = ("build", "--backends", "CpuRef")
+    assert "Up to date" in deploy(*again, cwd=project, env={"ARMNN_DEPLOY_HOME": cache}).stdout
+    (tmp_path / "own/newer").mkdir()
+    (tmp_path / "own/newer/libarmnn.a").write_bytes(b"!<arch>\n")
+    done = deploy(*again, cwd=project, env={"ARMNN_DEPLOY_HOME": cache}, expect=2)
+    assert "two different libarmnn.a" in done.stderr
+
 
 @pytest.fixture
 def build_old(tmp_path):
