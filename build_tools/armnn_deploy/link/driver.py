@@ -53,6 +53,9 @@ class Invocation:
         listed = ask([*command, "-print-search-dirs"], work).stdout
         lists = re.findall(r"^(?:programs|libraries): =(.*)", listed, re.MULTILINE)
         folders = {*":".join(lists).split(":"), *os.get_exec_path(), *(named - files)}
+        words = [word for each in commands for word in each]
+        roots = [word.removeprefix("--sysroot=") for word in words if word.startswith("--sysroot=")]
+        folders |= {root + word[3:] for root in roots for word in words if word.startswith("-L=")}
         names = {"specs", *(Path(program).name for program in programs)}
         return cls(commands, files, folders, names)
 

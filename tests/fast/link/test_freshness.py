@@ -190,11 +190,11 @@ def test_a_program_of_the_compiler_that_appears_or_is_replaced(tiny, monkeypatch
 
 @pytest.mark.parametrize("linker", [LLD, ()], ids=["lld", "GNU ld"])
 def test_libraries_behind_a_search_path(tiny, linker):
-    absent, last = tiny.folder / "absent", tiny.folder / "last"
-    tiny.linker, tiny.link_flags = linker, ("-L", absent, f"-Wl,-L,{last}", "-lv")
+    absent, rooted, last = (tiny.folder / it for it in ("absent", "rooted", "last"))
+    tiny.linker, tiny.link_flags = linker, ("-L", absent, f"-L={rooted}", f"-Wl,-L,{last}", "-lv")
     tiny.main(*FROM_LIBRARY)
     library(last / "libv.a", 1)
-    places = (last, absent)
+    places = (last, rooted, absent)
     follows(
         tiny, *(lambda value, it=it: library(it / "libv.a", value) for it in places), compiled=()
     )
@@ -275,15 +275,15 @@ def test_edited_archives_follow_their_originals_and_go_with_their_plan(tiny):
 
 
 SAVES = {
-    "saved": ("cp 2.h last/v.h", ":", 2),
-    "saved late": (":", "cp 2.h last/v.h", 2),
+    "saved": (":", "cp 2.h last/v.h", 2),
     "reverted": ("cp 2.h last/v.h", "cp 1.h last/v.h", 1),
+    "reverted under ccache": ("cp 2.h last/v.h", "cp 1.h last/v.h", 1),
     "shadowed for a moment": ("cp 2.h v.h", "rm v.h", 1),
 }
 
 
 @pytest.mark.parametrize("save", SAVES)
-def test_a_header_that_is_saved_under_the_compiler(tiny, save):
+def test_a_header_that_is_saved_under_the_compiler(tiny, tmp_path, monkeypatch, save):
     before, after, value = SAVES[save]
     tiny.main('#include "v.h"')
     for name in ("1.h", "2.h", "last/v.h", "once"):
@@ -294,9 +294,9 @@ def test_a_header_that_is_saved_under_the_compiler(tiny, save):
         f'({there}; {before}); "$@"; ({there}; {after})'
     )
     tiny.flags = [f"-I{tiny.folder}/last"]
-    tiny.launcher = [script(tiny.folder / "editor", editor)]
-    tiny.build()
-    assert not tiny.inputs.holds()
+    monkeypatch.setenv("CCACHE_PREFIX", str(script(tmp_path / "editor", editor)))
+    tiny.launcher = ["ccache" if "ccache" in save else tmp_path / "editor"]
+    assert (tiny.build(), tiny.inputs.holds()) == (3 - value, False)
     assert (tiny.build(), tiny.inputs.holds()) == (value, True)
 
     header(tiny.folder / "last/v.h", 1)
