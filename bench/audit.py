@@ -14,9 +14,8 @@ from pathlib import Path
 import click
 
 from armnn_deploy.base import process
-from armnn_deploy.libraries.library_cache import LibraryCache
+from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.target.board import load_board
-from armnn_deploy.target.target import probe_target
 from common import runner_for
 
 _BOARD = "armv7-wandboard"
@@ -51,7 +50,7 @@ def tenfold(archive: Path, folder: Path) -> Path:
 
 def default_files() -> list[Path]:
     board = load_board(_BOARD)
-    archives = LibraryCache().provide(probe_target(board)).archives
+    archives = Environment(board).libraries.archives
     core = next(path for path in archives if path.name == "libarmnn.a")
     return [Path(f"{runner_for(board)}.debug"), core]
 

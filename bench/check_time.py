@@ -7,7 +7,6 @@ The faults are real ones of Arm NN, planted two thirds of the way into 100 small
 
 import importlib
 import json
-import resource
 import sys
 import tempfile
 import time
@@ -17,7 +16,7 @@ import click
 
 from armnn_deploy.base import process
 from armnn_deploy.target.board import load_board
-from common import runner_for
+from common import cpu_seconds, runner_for
 
 _BOARD = "armv7-wandboard"
 _OPERATORS, _FAULT_AT = 100, 66
@@ -43,10 +42,6 @@ def _faulty_model(fault: str) -> bytes:
 
 def _measure(label: str, model: Path, limit: int, scratch: Path) -> tuple[bool, list[int]]:
     """Whether the check was quick enough, and the operators that it blamed."""
-
-    def cpu_seconds() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
     command = [*process.python_tool("armnn_deploy"), "check", str(model.absolute())]
     start, cpu_start = time.monotonic(), cpu_seconds()
     outcome = process.run([*command, "--target", _BOARD, "--format", "json"], cwd=scratch)

@@ -3,7 +3,6 @@
 .venv/bin/python bench/cold_build.py      (about 20 minutes on two cores)
 """
 
-import resource
 import shutil
 import sys
 import tempfile
@@ -12,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import common
 from armnn_deploy.base import process
 from armnn_deploy.base.logged import parallel_jobs
 from armnn_deploy.libraries.library_cache import LibraryCache
@@ -27,15 +27,11 @@ def run(*command: str | Path, cwd: Path | None = None, **env: str) -> None:
 
 
 @contextmanager
-def timed(label: str, cpu_seconds: dict[str, float]) -> Iterator[None]:
-    def used() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    cpu, wall = used(), time.monotonic()
+def timed(label: str, used: dict[str, float]) -> Iterator[None]:
+    cpu, wall = common.cpu_seconds(), time.monotonic()
     yield
-    cpu_seconds[label] = used() - cpu
-    print(f"{label}: {cpu_seconds[label]:,.0f} CPU s, {time.monotonic() - wall:,.0f} s", flush=True)
+    used[label] = common.cpu_seconds() - cpu
+    print(f"{label}: {used[label]:,.0f} CPU s, {time.monotonic() - wall:,.0f} s", flush=True)
 
 
 def build_stock(sources: Path) -> None:

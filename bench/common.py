@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import resource
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,13 +13,16 @@ from armnn_deploy.target.board import Board
 
 
 def runner_for(board: Board, *, stock_kernels: bool = False) -> Path:
-    here = Environment(board)
-    return full_runner(
-        here.target, here.libraries, LinkChoices(stock_kernels=stock_kernels)
-    ).program
+    here, choices = Environment(board), LinkChoices(stock_kernels=stock_kernels)
+    return full_runner(here.target, here.libraries, choices).program
 
 
 def instructions(qemu: Qemu, program: Path, arguments: Sequence[str]) -> int:
     counter = InstructionCounter(qemu)
     counter.run(program, arguments, timeout=3600).require()
     return counter.total
+
+
+def cpu_seconds() -> float:
+    """Of all the programs that we have waited for."""
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])

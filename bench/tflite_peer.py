@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from armnn_deploy.base import process
-from armnn_deploy.base.debian_packages import unpacked
+from armnn_deploy.base.apt import unpacked
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import sha256_of
 from armnn_deploy.base.locations import cache_home

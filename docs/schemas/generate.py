@@ -1,10 +1,10 @@
 """Writes the schemas in this folder from the records that the reports are made of."""
 
-from pydantic.json_schema import GenerateJsonSchema
 import json
 from pathlib import Path
 
 from pydantic import TypeAdapter, with_config
+from pydantic.json_schema import GenerateJsonSchema
 
 from armnn_deploy.audit.audit_report import AuditReport
 from armnn_deploy.audit.size_report import SizeReport
@@ -32,7 +32,8 @@ class _WithoutTitles(GenerateJsonSchema):
 def schemas() -> dict[Path, str]:
     texts = {}
     for command, record in REPORTS.items():
-        adapter: TypeAdapter[JsonReport] = TypeAdapter(with_config(use_attribute_docstrings=True)(record))
+        documented = with_config(use_attribute_docstrings=True)(record)
+        adapter: TypeAdapter[JsonReport] = TypeAdapter(documented)
         schema = {
             "$schema": "https://json-schema.org/draft/2020-12/schema",
             **adapter.json_schema(mode="serialization", schema_generator=_WithoutTitles),

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from armnn_deploy.base import debian_packages
+from armnn_deploy.base import apt
 from armnn_deploy.base.locations import cache_home
 
 _TRIPLE = "arm-linux-gnueabihf"
@@ -15,7 +15,7 @@ ARMHF_RUNTIME = ("libc6", "libgcc-s1", "libstdc++6")
 
 def unpacked(suite, architecture, *packages):
     """A folder that holds these packages, without their dependencies."""
-    return debian_packages.unpacked(cache_home() / "test-packages", suite, architecture, packages)
+    return apt.unpacked(cache_home() / "test-packages", suite, architecture, packages)
 
 
 def compiler_of_2021():

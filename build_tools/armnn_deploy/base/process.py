@@ -117,6 +117,18 @@ def run(
     return Outcome(words, child.returncode, stdout, stderr)
 
 
+def words_of(text: str, origin: str, hint: str = "") -> list[str]:
+    """A command that a user typed, split as a shell would."""
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"{origin} is not a command: {error}", hint) from error
+
+
+def banner_of(program: str | Path) -> str:
+    return run([program, "--version"]).stdout.partition("\n")[0]
+
+
 def python_tool(module: str) -> list[str]:
     """The command for a tool installed beside us, whether or not its script is on PATH."""
     return [sys.executable, "-P", "-m", module]

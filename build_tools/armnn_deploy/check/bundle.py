@@ -71,16 +71,12 @@ def support_bundle(result: CheckedModel, versions: Mapping[str, object], command
 
 def versions(board: Board, libraries: Libraries | None) -> dict[str, object]:
     """Of all that had a part in a check. A model that its file rules out needs no library."""
-
-    def first_line(program: str) -> str:
-        return process.run([program, "--version"]).stdout.partition("\n")[0]
-
     python_packages = ("armnn-deploy", "ai-edge-litert", "numpy")
     return {
         **{name: importlib.metadata.version(name) for name in python_packages},
         **{it.name: it.version for it in (libraries.packages if libraries else load_recipes())},
-        "compiler": first_line(board.compiler),
-        "qemu": first_line(board.qemu_program),
+        "compiler": process.banner_of(board.compiler),
+        "qemu": process.banner_of(board.qemu_program),
         "python": platform.python_version(),
         "host": platform.platform(),
         "board": {"format": board.format, **board.model_dump(mode="json")},

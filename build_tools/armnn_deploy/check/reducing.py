@@ -1,10 +1,7 @@
 """The steps of `reduce`: shrink a model for as long as another program fails on it."""
 
-import resource
-import shlex
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -12,6 +9,7 @@ from armnn_deploy.base import process
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import write_atomically
 from armnn_deploy.base.progress import say
+from armnn_deploy.base.text import printable
 from armnn_deploy.check.shrink import shrink
 from armnn_deploy.model import tflite
 from armnn_deploy.model.formats import Format, identify
@@ -39,24 +37,13 @@ class _TfliteModel:
         return tflite.serialize(self._graph.part(self._graph.operators[n] for n in chosen))
 
 
-@dataclass(frozen=True)
-class Reduction:
-    operators: tuple[str, ...]
-    """A description of each one that is left."""
-    operators_before: int
-    size: int
-    size_before: int
-    trials: int
-
-
-def reduce_model(path: Path, command: str, match: str, out: Path, timeout: float) -> Reduction:
+def reduce_model(path: Path, command: str, match: str, out: Path, timeout: float) -> str:
+    """Returns the report."""
     kind, words = identify(path), _words(command)
     if out.exists() and out.samefile(path):
         raise InputError(f"--out would overwrite {path}", "Name another file.")
     out.parent.mkdir(parents=True, exist_ok=True)
     model = _open(path, kind)
-    # Programs that crash a few dozen times would leave as many core files.
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
     def run_on(file: Path) -> tuple[process.Outcome, bool]:
         outcome = process.run([word.replace("{}", str(file)) for word in words], timeout=timeout)
@@ -88,8 +75,13 @@ def reduce_model(path: Path, command: str, match: str, out: Path, timeout: float
     is_smaller = len(left) < len(model.operators)
     content = model.part(left) if is_smaller else path.read_bytes()
     write_atomically(out, content)
-    described = tuple(map(model.describe, left))
-    return Reduction(described, len(model.operators), len(content), path.stat().st_size, trials)
+    lines = [
+        f"Wrote {out}: {len(left)} of {len(model.operators)} operators, "
+        f"{len(content):,} of {path.stat().st_size:,} bytes, after {trials} trials.",
+        *(f"  {model.describe(index)}" for index in left),
+        "The file holds the weights of these operators.",
+    ]
+    return printable("\n".join(lines))
 
 
 def _open(path: Path, kind: Format) -> Divisible:
@@ -102,10 +94,7 @@ def _open(path: Path, kind: Format) -> Divisible:
 
 def _words(command: str) -> list[str]:
     hint = "Write it as --command 'vendor-cc {}'. No shell runs it; for one, use sh -c."
-    try:
-        words = shlex.split(command)
-    except ValueError as error:
-        raise InputError(f"cannot split --command into words: {error}", hint) from error
+    words = process.words_of(command, "--command", hint)
     if not any("{}" in word for word in words):
         raise InputError("--command has no {} to stand for the model", hint)
     return words

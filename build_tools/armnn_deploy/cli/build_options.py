@@ -6,18 +6,27 @@ Each has the name of the field that takes it, in `Environment`, `LinkChoices` or
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
-from armnn_deploy.cli.options import PATH, comma_separated, input_shape_option, target_option
+from armnn_deploy.cli.options import (
+    PATH,
+    comma_separated,
+    input_shape_option,
+    model_argument,
+    target_option,
+)
 from armnn_deploy.libraries.environment import Environment
-from armnn_deploy.link.choices import LinkMode
+from armnn_deploy.link.choices import LinkChoices, LinkMode, link_choices
 from armnn_deploy.target.backends import BUILT_IN
 from armnn_deploy.target.board import Board
 from armnn_deploy.target.project import Project, find_project, load_project
 from armnn_deploy.target.settings_file import picked
+
+if TYPE_CHECKING:
+    from armnn_deploy.model.model import Model
 
 _Decorator = Callable[[Any], Any]
 
@@ -136,6 +145,9 @@ model_options = _together(
     ),
     _model("--allow-failing-models", is_flag=True, help="Ship a model that fails its check."),
 )
+single_model_options = _together(
+    model_argument, environment_options, input_shape_option(), backend_options
+)
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -166,3 +178,14 @@ def environments(options: Mapping[str, Any], *, several: bool = False) -> list[E
     project = load_project(path) if path else find_project()
     boards = boards_meant(board, project) if several else [board_meant(board, project)]
     return [picked(Environment, {**options, "project": project, "board": it}) for it in boards]
+
+
+def model_meant(options: Mapping[str, Any]) -> tuple["Model", Environment, LinkChoices]:
+    """The model of `check` or `bench`, and the Arm NN and backends that it would ship with."""
+    from armnn_deploy.model.model import read_model
+
+    (environment,), path = environments(options), options["model"]
+    project = environment.project
+    choices = link_choices(environment, project, options)
+    shared_shapes = project.input_shapes_for(path) if project else {}
+    return read_model(path, options["input_shapes"], shared_shapes), environment, choices

@@ -2,20 +2,13 @@
 
 import functools
 import os
-import shlex
 from collections.abc import Callable
 from typing import Any
 
 import click
 
+from armnn_deploy.base.process import words_of
 from armnn_deploy.device.ssh import Ssh
-
-
-def _words(text: str, origin: str) -> list[str]:
-    try:
-        return shlex.split(text)
-    except ValueError as error:
-        raise click.UsageError(f"{origin} is not a command: {error}.") from error
 
 
 def _ssh(host: str, remote_dir: str, wrapper: str) -> Ssh:
@@ -23,9 +16,9 @@ def _ssh(host: str, remote_dir: str, wrapper: str) -> Ssh:
 
     if len(host.split()) != 1 or host.strip().startswith("-"):
         raise click.BadParameter("write it as USER@HOST or USER@HOST:PORT.", param_hint="--host")
-    client = _words(os.environ.get("ARMNN_DEPLOY_SSH", ""), "ARMNN_DEPLOY_SSH") or ["ssh"]
+    client = words_of(os.environ.get("ARMNN_DEPLOY_SSH", ""), "ARMNN_DEPLOY_SSH") or ["ssh"]
     require_tools([Tool(client[0], "connects to the board", "openssh-client")])
-    return Ssh(host.strip(), remote_dir, _words(wrapper, "--wrapper"), client)
+    return Ssh(host.strip(), remote_dir, words_of(wrapper, "--wrapper"), client)
 
 
 def host_options(command: Callable[..., None]) -> Callable[..., None]:

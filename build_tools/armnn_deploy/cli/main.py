@@ -4,6 +4,7 @@ import importlib
 import io
 import logging
 import pkgutil
+import resource
 import shlex
 import sys
 import tempfile
@@ -60,6 +61,8 @@ class _Commands(click.Group):
         return _with_verbose(command)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Tracing a fault crashes QEMU, LiteRT or the user's compiler many times over.
+        resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
         history = io.StringIO()
         LOG.setLevel(logging.DEBUG)
         LOG.addHandler(logging.StreamHandler(history))

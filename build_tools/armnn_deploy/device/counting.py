@@ -4,12 +4,12 @@ import platform
 import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from armnn_deploy.base import process
-from armnn_deploy.base.debian_packages import unpacked
+from armnn_deploy.base.apt import unpacked
 from armnn_deploy.base.errors import DeployError, InputError
 from armnn_deploy.base.files import replacing, sha256_of
 from armnn_deploy.base.locations import cache_home
@@ -47,29 +47,22 @@ class InstructionCounter:
         env: Mapping[str, str] | None = None,
         timeout: float | None,
     ) -> process.Outcome:
-        board = self.qemu.board
+        emulator = _emulator(self.qemu.board.qemu_program)
         with tempfile.NamedTemporaryFile("r") as log:
             settings = [
-                f"file={_plugin(_emulator(board.qemu_program))}",
+                f"file={_plugin(emulator)}",
                 f"out={log.name}",
                 # The lowest bit of a function's address only says that it is Thumb code.
                 *(f"mark={address}" for address in sorted({mark & ~1 for mark in self.marks})),
             ]
             option = ",".join(setting.replace(",", ",,") for setting in settings)
             options = (*self.qemu.options, "-plugin", option)
-            counting = _WithPlugins(board, self.qemu.runtime_root, options)
+            counting = replace(self.qemu, options=options, emulator=emulator)
             outcome = counting.run(program, arguments, folder=folder, env=env, timeout=timeout)
             if outcome.ok:
                 *arrivals, (_, total) = map(str.split, log)
                 self.total, self.arrivals = int(total), [(int(at), int(n)) for at, n in arrivals]
         return outcome
-
-
-@dataclass(frozen=True)
-class _WithPlugins(Qemu):
-    def command(self, program: Path, arguments: Sequence[str]) -> list[str]:
-        installed, *rest = super().command(program, arguments)
-        return [*_emulator(installed), *rest]
 
 
 @cache

@@ -1,6 +1,5 @@
 """Running a program under QEMU's user-mode emulation of the board's own CPU."""
 
-import resource
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,8 @@ class Qemu:
     runtime_root: Path | None = None
     """Where a dynamic program's loader and C libraries are."""
     options: tuple[str, ...] = ()
+    emulator: tuple[str, ...] = ()
+    """The command to use in place of the installed QEMU."""
 
     @property
     def description(self) -> str:
@@ -23,8 +24,8 @@ class Qemu:
 
     def command(self, program: Path, arguments: Sequence[str]) -> list[str]:
         root = ["-L", str(self.runtime_root)] if self.runtime_root else []
-        emulator = [self.board.qemu_program, "-cpu", self.board.qemu_cpu, *root, *self.options]
-        return [*emulator, str(program.absolute()), *arguments]
+        emulator = [*(self.emulator or [self.board.qemu_program]), "-cpu", self.board.qemu_cpu]
+        return [*emulator, *root, *self.options, str(program.absolute()), *arguments]
 
     def run(
         self,
@@ -35,16 +36,8 @@ class Qemu:
         env: Mapping[str, str] | None = None,
         timeout: float | None,
     ) -> process.Outcome:
-        _forbid_core_files()
         return process.run(self.command(program, arguments), cwd=folder, env=env, timeout=timeout)
 
     def run_attached(self, program: Path, arguments: Sequence[str]) -> int:
         """On our own standard streams. Returns the status."""
-        _forbid_core_files()
         return subprocess.call(process.announced(self.command(program, arguments)))
-
-
-def _forbid_core_files() -> None:
-    """QEMU inherits the limit, and would otherwise write a core file for a guest that crashes."""
-    _, hard_limit = resource.getrlimit(resource.RLIMIT_CORE)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, hard_limit))

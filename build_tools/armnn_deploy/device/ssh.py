@@ -48,10 +48,8 @@ class Ssh:
         timeout: float | None,
     ) -> process.Outcome:
         paths = [path.relative_to(folder) for path in folder.rglob("*")] if folder else []
-        with self._prepared(program, arguments, folder or Path(), paths, env or {}) as (
-            run,
-            command,
-        ):
+        prepared = self._prepared(program, arguments, folder or Path(), paths, env or {})
+        with prepared as (run, command):
             outcome = process.run(command, timeout=timeout)
             outcome = replace(outcome, command=(program.name, *arguments))
             if outcome.timed_out:
@@ -63,9 +61,8 @@ class Ssh:
     def run_attached(self, program: Path, arguments: Sequence[str], paths: Iterable[Path]) -> int:
         """On our own standard streams, with `paths` of the current folder. Returns the status."""
         with self._prepared(program, arguments, Path(), paths, {}) as (run, command):
-            self._require(
-                subprocess.call(process.announced(command)), "", f"running {program.name}"
-            )
+            status = subprocess.call(process.announced(command))
+            self._require(status, "", f"running {program.name}")
             return self._collect(run, Path())
 
     @contextmanager
@@ -87,13 +84,9 @@ class Ssh:
         run = reply.decode(errors="surrogateescape").removesuffix("\n")
         on_board = str(Path(run).parent / version / program.name)
         variables = [f"{name}={value}" for name, value in env.items()]
+        words = [*variables, "--", *self.wrapper, on_board, *arguments]
         try:
-            yield (
-                run,
-                self._command(
-                    "execute", run, *variables, "--", *self.wrapper, on_board, *arguments
-                ),
-            )
+            yield run, self._command("execute", run, *words)
         except (InputError, KeyboardInterrupt):
             self._abandon(run)
             raise

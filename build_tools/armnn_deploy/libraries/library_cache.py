@@ -59,7 +59,7 @@ class LibraryCache:
 
     def built(self) -> list[Libraries]:
         """Every set of libraries that is known to be here."""
-        return [found for note in sorted(self._notes.glob("*.json")) if (found := self._read(note))]
+        return list(filter(None, map(self._read, sorted(self.home.glob("libraries/*.json")))))
 
     def provide(self, target: Target, source_folders: Sequence[Path] = ()) -> Libraries:
         for own in target.own_sources:
@@ -109,12 +109,8 @@ class LibraryCache:
         write_atomically(self._note(target), libraries.model_dump_json(exclude_defaults=True))
         return libraries
 
-    @property
-    def _notes(self) -> Path:
-        return self.home / "libraries"
-
     def _note(self, target: Target) -> Path:
-        return self._notes / f"{self.key(target)}.json"
+        return self.home / "libraries" / f"{self.key(target)}.json"
 
     def _read(self, note: Path) -> Libraries | None:
         try:

@@ -5,7 +5,6 @@ import shutil
 import tarfile
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import patch_ng
 import yaml
@@ -31,7 +30,10 @@ def own_recipe(recipe: Recipe, own: OwnSource, scratch: Path) -> Recipe:
         if _applies(folder / entry["patch_file"], own.folder, trial):
             patches.append(entry)
         else:
-            say(_left_out(entry, own))
+            say(
+                f"warning: {Path(entry['patch_file']).name} does not apply to {own.folder}, and is "
+                f"left out. Its reason: {entry['patch_description']}."
+            )
 
     # Conan finds the archive by its checksum, and never looks at this address.
     pinned = {"url": f"own:{archive.name}", "filename": archive.name, "sha256": source.sha256}
@@ -65,10 +67,3 @@ def _applies(patch_file: Path, original: Path, trial: Path) -> bool:
         return False
     shutil.copytree(attempt, trial, dirs_exist_ok=True)
     return True
-
-
-def _left_out(entry: dict[str, Any], own: OwnSource) -> str:
-    return (
-        f"warning: {Path(entry['patch_file']).name} does not apply to {own.folder}, and is left "
-        f"out. Its reason: {entry['patch_description']}."
-    )

@@ -1,7 +1,6 @@
 """Runs models on LiteRT for `litert.py`, in a process that may crash."""
 
 import json
-import resource
 import signal
 import sys
 from pathlib import Path
@@ -34,7 +33,6 @@ def _evaluate(model: bytes, samples: list[Any], count: int, kernels: str) -> lis
 
 def serve(mailbox: Path) -> None:
     """Each line of input is a job, whose model and inputs are in `mailbox`. So is its answer."""
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for job in map(json.loads, sys.stdin):
         with np.load(mailbox) as arrays:
             model, *samples = arrays.values()

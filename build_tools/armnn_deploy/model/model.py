@@ -56,9 +56,8 @@ def read_model(
         raise InputError(message, ONNX_TO_TFLITE)
     original = tflite.parse(path.read_bytes(), path)
     names = {original.tensors[number].name for number in original.inputs}
-    input_shapes = {n: it for n, it in (shared_shapes or {}).items() if n in names} | {
-        **input_shapes
-    }
+    shared = {name: shape for name, shape in (shared_shapes or {}).items() if name in names}
+    input_shapes = {**shared, **input_shapes}
     graph = _fixed(original, input_shapes) if input_shapes else original
     findings = tflite_rules.review(graph)
     if graph is not original:

@@ -30,8 +30,7 @@ class Tool:
         return shutil.which(self.program) is not None
 
     def version(self) -> str:
-        banner = process.run([self.program, "--version"]).stdout.partition("\n")[0]
-        number = re.search(r"\d+(\.\d+)+", re.sub(r"\(.*?\)", "", banner))
+        number = re.search(r"\d+(\.\d+)+", re.sub(r"\(.*?\)", "", process.banner_of(self.program)))
         return number[0] if number else "unknown"
 
 
@@ -60,10 +59,8 @@ def tools_for(board: Board) -> list[Tool]:
 def compiler_launcher(default: Sequence[str] = ()) -> tuple[str, ...]:
     """The one that the environment names, even if that is none, or else `default`."""
     hint = f"Check {_LAUNCHER}, or `launcher` in the project file."
-    try:
-        words = shlex.split(os.environ[_LAUNCHER]) if _LAUNCHER in os.environ else default
-    except ValueError as error:
-        raise InputError(f"the compiler launcher is not a command: {error}", hint) from error
+    named = os.environ.get(_LAUNCHER)
+    words = default if named is None else process.words_of(named, "the compiler launcher", hint)
     if not words:
         return ()
     if found := shutil.which(words[0]):

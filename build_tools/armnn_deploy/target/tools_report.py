@@ -6,6 +6,7 @@ from importlib.metadata import version
 import click
 
 from armnn_deploy.base.locations import cache_home
+from armnn_deploy.base.text import aligned
 from armnn_deploy.target.tools import Tool, install_command
 
 _PYTHON_TOOLS = {
@@ -16,19 +17,13 @@ _PYTHON_TOOLS = {
 
 def tool_table(tools: Sequence[Tool]) -> str:
     rows = [
-        (tool.program, tool.version() if tool.present else None, tool.purpose, _origin(tool))
-        for tool in tools
+        (it.program, it.version() if it.present else "missing", it.purpose, _origin(it))
+        for it in tools
     ]
     rows += [
         (name, version(name), why, "comes with armnn-deploy") for name, why in _PYTHON_TOOLS.items()
     ]
-    widths = [max(len(row[column] or "") for row in rows) for column in range(3)]
-    lines = [
-        f"{program:<{widths[0]}}  "
-        + click.style(f"{found or 'missing':<8}", fg="green" if found else "red")
-        + f"  {purpose:<{widths[2]}}  {origin}"
-        for program, found, purpose, origin in rows
-    ]
+    lines = [aligned(rows).replace(" missing ", click.style(" missing ", fg="red"))]
     lines += ["", f"Cache: {cache_home()}"]
     if packages := [tool.package for tool in tools if tool.package and not tool.present]:
         lines.append(f"On Debian or Ubuntu, run: {install_command(packages)}")

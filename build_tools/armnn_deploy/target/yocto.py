@@ -1,12 +1,12 @@
 """The compiler of a sourced Yocto SDK, whose `$CXX` holds flags and the sysroot too."""
 
 import os
-import shlex
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
 from armnn_deploy.base.errors import InputError
+from armnn_deploy.base.process import words_of
 
 FROM_ENVIRONMENT = ("$CXX", "${CXX}")
 
@@ -24,10 +24,7 @@ class Sdk:
 
 def sourced_sdk(board_file: Path) -> Sdk:
     hint = "Source the SDK's environment-setup script in this shell first."
-    try:
-        words = shlex.split(os.environ.get("CXX", ""))
-    except ValueError as error:
-        raise InputError(f"$CXX is not a command: {error}", hint) from error
+    words = words_of(os.environ.get("CXX", ""), "$CXX", hint)
     programs = list(takewhile(lambda word: not word.startswith("-"), words))
     if not programs:
         raise InputError(f"{board_file} takes its compiler from $CXX, which names none", hint)

@@ -6,6 +6,7 @@ import zipfile
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
+from armnn_deploy.model.inspection import inspect_model
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,7 +14,6 @@ from armnn_deploy.base.errors import InputError
 from armnn_deploy.build.models import read_models
 from armnn_deploy.check.checking import refused
 from armnn_deploy.model import tflite, tflite_rules
-from armnn_deploy.model.inspection import inspect_model
 from armnn_deploy.model.model import read_model
 from support.model_reports import model_report
 from support.models import Net, options, random_inputs, reference_outputs

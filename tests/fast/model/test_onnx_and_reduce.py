@@ -4,11 +4,11 @@ import sys
 import numpy as np
 import onnx
 import pytest
+from armnn_deploy.model.inspection import inspect_model
 from onnx import helper
 
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.model import tflite
-from armnn_deploy.model.inspection import inspect_model
 from support.model_reports import model_report
 from support.models import Net
 from support.tool import WANDBOARD, deploy, public_model
@@ -117,7 +117,7 @@ def test_reduce_follows_a_silent_crash_or_a_hang(saved, tmp_path, ending):
         ("true {}", "", "out", "no failure to keep"),
         ("false {}", "absent", "out", "without printing 'absent'"),
         ("false", "", "out", "has no {}"),
-        ("false '{}", "", "out", "cannot split"),
+        ("false '{}", "", "out", "--command is not a command"),
         ("no-such-compiler {}", "", "out", "cannot run no-such-compiler"),
         ("false {}", "", "model.tflite", "would overwrite"),
     ],

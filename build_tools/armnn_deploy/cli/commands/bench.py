@@ -1,18 +1,12 @@
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
 
 from armnn_deploy.cli import build_options
 from armnn_deploy.cli.device_options import host_options
-from armnn_deploy.cli.options import (
-    comma_separated,
-    format_option,
-    input_shape_option,
-    model_argument,
-)
+from armnn_deploy.cli.options import comma_separated, format_option
 from armnn_deploy.device.ssh import Ssh
 
 
@@ -22,9 +16,7 @@ def _thread_counts(ctx: click.Context, param: click.Parameter, text: str | None)
 
 
 @click.command("bench")
-@model_argument
-@build_options.environment_options
-@input_shape_option()
+@build_options.single_model_options
 @host_options
 @click.option(
     "--threads",
@@ -39,17 +31,8 @@ def _thread_counts(ctx: click.Context, param: click.Parameter, text: str | None)
     show_default=True,
     help="With --host: warm inferences to time for each column.",
 )
-@build_options.backend_options
 @format_option("json", "html")
-def command(
-    model: Path,
-    input_shapes: dict[str, tuple[int, ...]],
-    host: Ssh | None,
-    threads: list[int],
-    runs: int,
-    style: str,
-    **options: Any,
-) -> None:
+def command(host: Ssh | None, threads: list[int], runs: int, style: str, **options: Any) -> None:
     """Count a model's instructions under QEMU, by operator, or time it on a board.
 
     On armv7 the tuned kernels are shown beside stock ACL. Instruction counts are not time.
@@ -61,14 +44,8 @@ def command(
     from armnn_deploy.base.findings import has_errors
     from armnn_deploy.check.bench_report import BenchReport, bench_html, bench_text
     from armnn_deploy.check.benchmark import bench
-    from armnn_deploy.link.choices import link_choices
-    from armnn_deploy.model.model import read_model
 
-    (environment,) = build_options.environments(options)
-    project = environment.project
-    choices = link_choices(environment, project, options)
-    read = read_model(model, input_shapes, project.input_shapes_for(model) if project else {})
-    result = bench(read, environment, choices, host, threads, runs)
+    result = bench(*build_options.model_meant(options), host, threads, runs)
     render: dict[str, Callable[[BenchReport], str]]
     render = {"text": bench_text, "json": BenchReport.to_json, "html": bench_html}
     click.echo(render[style](result), nl=False)

@@ -7,21 +7,13 @@ import click
 
 from armnn_deploy.cli import build_options
 from armnn_deploy.cli.device_options import host_options
-from armnn_deploy.cli.options import (
-    FILE,
-    FOLDER,
-    format_option,
-    input_shape_option,
-    model_argument,
-)
+from armnn_deploy.cli.options import FILE, FOLDER, format_option
 from armnn_deploy.device.ssh import Ssh
 
 
 @click.command("check")
-@model_argument
-@build_options.environment_options
+@build_options.single_model_options
 @host_options
-@input_shape_option()
 @click.option(
     "--input",
     "input_files",
@@ -29,14 +21,9 @@ from armnn_deploy.device.ssh import Ssh
     type=FILE,
     help="Also compare on your own data: .npy or raw, in the model's input order, or .npz.",
 )
-@build_options.backend_options
 @click.option("--no-fallback", is_flag=True, help="Fail if any operator leaves the first backend.")
 @format_option("json", "html")
-@click.option(
-    "--out",
-    type=FOLDER,
-    help="Where the tiny model that shows a fault goes. Default: out/BOARD.",
-)
+@click.option("--out", type=FOLDER, help="Where tiny models of faults go. Default: out/BOARD.")
 @click.option("--bundle", type=FILE, help="Write a zip for a bug report. It holds weights.")
 @click.option("--save-model", type=FILE, help="Write the model with --input-shape applied.")
 @click.option(
@@ -46,9 +33,7 @@ from armnn_deploy.device.ssh import Ssh
     help="For each run. Default: 30, and more for more arithmetic.",
 )
 def command(
-    model: Path,
     host: Ssh | None,
-    input_shapes: dict[str, tuple[int, ...]],
     input_files: tuple[Path, ...],
     no_fallback: bool,
     style: str,
@@ -69,17 +54,14 @@ def command(
     from armnn_deploy.check import check_report as report
     from armnn_deploy.check.bundle import save_reproducers, support_bundle, versions
     from armnn_deploy.check.checking import check_afresh, forbidding_fallback
-    from armnn_deploy.link.choices import link_choices
-    from armnn_deploy.model.model import read_model
 
+    inputs = {path.resolve() for path in (options["model"], *input_files)}
     for written in (bundle, save_model):
-        if written and written.resolve() in {path.resolve() for path in (model, *input_files)}:
+        if written and written.resolve() in inputs:
             raise click.UsageError(f"{written} is an input, and would be overwritten")
-    (environment,) = build_options.environments(options)
-    board, project = environment.board, environment.project
-    choices = link_choices(environment, project, options)
-    read = read_model(model, input_shapes, project.input_shapes_for(model) if project else {})
-    result = check_afresh(read, environment, choices, host, input_files, timeout)
+    model, environment, choices = build_options.model_meant(options)
+    board = environment.board
+    result = check_afresh(model, environment, choices, host, input_files, timeout)
     if no_fallback:
         result = forbidding_fallback(result)
     saved = save_reproducers(result, (out or Path("out", board.name)) / "faults")
@@ -87,7 +69,7 @@ def command(
         write_atomically(save_model, result.content)
     if bundle:
         called_as = shlex.join(["armnn-deploy", *sys.argv[1:]])
-        used = versions(board, None if read.is_ruled_out else environment.libraries)
+        used = versions(board, None if model.is_ruled_out else environment.libraries)
         write_atomically(bundle, support_bundle(result, used, called_as))
         say(f"Wrote {bundle}. It holds weights of the model and an input: mind who gets it.")
     render = {"text": report.check_text, "json": report.check_json, "html": report.check_html}

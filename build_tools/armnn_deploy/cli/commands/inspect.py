@@ -17,9 +17,16 @@ def command(model: Path, input_shapes: dict[str, tuple[int, ...]], style: str) -
     Example:
       armnn-deploy inspect model.tflite
     """
-    from armnn_deploy.model.inspection import inspect_model
+    from armnn_deploy.model.formats import Format, identify
     from armnn_deploy.model.inspection_report import inspection_text
 
-    inspection = inspect_model(model, input_shapes)
+    if identify(model) is Format.TFLITE:
+        from armnn_deploy.model.model import read_model
+
+        inspection = read_model(model, input_shapes).inspection
+    else:
+        from armnn_deploy.model.onnx_rules import inspect_onnx
+
+        inspection = inspect_onnx(model, input_shapes)
     click.echo(inspection.to_json() if style == "json" else inspection_text(inspection), nl=False)
     sys.exit(0 if inspection.ok else 1)

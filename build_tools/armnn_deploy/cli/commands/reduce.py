@@ -35,14 +35,6 @@ def command(model: Path, failing_command: str, match: str, out: Path, timeout: i
     Example:
       armnn-deploy reduce model.onnx --command 'vendor-cc {}' --match Assertion --out small.onnx
     """
-    from armnn_deploy.base.text import printable
     from armnn_deploy.check.reducing import reduce_model
 
-    result = reduce_model(model, failing_command, match, out, timeout)
-    lines = [
-        f"Wrote {out}: {len(result.operators)} of {result.operators_before} operators, "
-        f"{result.size:,} of {result.size_before:,} bytes, after {result.trials} trials.",
-        *(f"  {description}" for description in result.operators),
-        "The file holds the weights of these operators.",
-    ]
-    click.echo(printable("\n".join(lines)))
+    click.echo(reduce_model(model, failing_command, match, out, timeout))

@@ -12,11 +12,7 @@ from armnn_deploy.target.board import Board
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
 @target_option
-@click.option(
-    "--out",
-    type=FOLDER,
-    help="Where `build` put its results. Default: out/BOARD.",
-)
+@click.option("--out", type=FOLDER, help="Where `build` put its results. Default: out/BOARD.")
 @click.option(
     "--program",
     type=FILE,
