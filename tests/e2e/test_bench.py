@@ -92,3 +92,16 @@ def test_a_model_that_cannot_run_is_not_measured():
 @pytest.mark.parametrize("threads", ["0", "1,many", "65"])
 def test_unusable_thread_counts(model, threads):
     assert "--threads" in bench(model, "--threads", threads, expect=2).stderr
+
+
+def test_a_run_that_fails_on_the_board_is_not_measured(model, tmp_path):
+    wrapper = tmp_path / "wrapper"
+    wrapper.write_text('#!/bin/sh\ncase "$*" in *tflite*) exit 9;; esac\nexec qemu-arm "$@"\n')
+    wrapper.chmod(0o755)
+    with running_sshd() as board:
+        document = report(model, *board.options, "--wrapper", wrapper, env=board.env, expect=1)
+    assert document["measurements"] == []
+    assert [(it["rule"], it["severity"]) for it in document["findings"]][-2:] == [
+        ("not-measured", "error"),
+        ("not-measured", "warning"),
+    ]

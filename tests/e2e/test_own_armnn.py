@@ -4,11 +4,9 @@ import json
 
 import pytest
 
-from armnn_deploy.libraries.library_cache import LibraryCache
-from armnn_deploy.target.board import load_board
-from armnn_deploy.target.target import probe_target
 from support.boards import board_file
 from support.debian import compiler_of_2021
+from support.libraries import environment
 from support.old_armnn import armnn_20_08
 from support.projects import dense_model, new_project, printed_for
 from support.tool import WANDBOARD, deploy, emulate
@@ -23,21 +21,45 @@ int main() {
 """
 
 
-def test_a_project_on_archives_and_public_headers_alone(tmp_path):
-    libraries = LibraryCache().provide(probe_target(load_board(WANDBOARD)))
-    (tmp_path / "own").mkdir()
+@pytest.fixture(scope="module")
+def in_project(tmp_path_factory):
+    """Calls the tool in a project on archives and public headers alone, with an empty cache."""
+    folder, libraries = tmp_path_factory.mktemp("own"), environment().libraries
+    (folder / "own").mkdir()
     for archive in libraries.archives:
-        (tmp_path / "own" / archive.name).symlink_to(archive)
-    roots = json.dumps(["../own", str(libraries.package("armnn").folder / "include")])
-    project = new_project(tmp_path / "app", f"armnn_roots = {roots}", 'models = "dense.tflite"')
+        (folder / "own" / archive.name).symlink_to(archive)
+    roots = json.dumps(["../own", str(libraries.public_headers)])
+    project = new_project(folder / "app", f"armnn_roots = {roots}", 'models = "dense.tflite"')
     (project / "dense.tflite").write_bytes(dense_model())
 
-    cache = tmp_path / "cache"
-    done = deploy("build", "--backends", "CpuRef", cwd=project, env={"ARMNN_DEPLOY_HOME": cache})
-    assert "dense: ok" in done.stdout
-    assert not (cache / "conan").exists()
+    def call(*arguments):
+        done = deploy(*arguments, cwd=project, env={"ARMNN_DEPLOY_HOME": folder / "cache"})
+        assert not (folder / "cache/conan").exists()
+        return project, done.stdout
+
+    return call
+
+
+def test_a_project_is_built_on_its_own_archives(in_project):
+    project, summary = in_project("build", "--backends", "CpuRef")
+    assert "dense: ok" in summary
+    assert "[not-pruned]" in summary
     ran = emulate(project / "out" / WANDBOARD / "app", project / "dense.tflite")
     assert ran.stdout == f"backend CpuRef\n{printed_for(dense_model())}"
+
+
+def test_check_and_bench_use_the_projects_own_archives(in_project):
+    assert "dense: ok" in in_project("check", "dense.tflite")[1]
+    report = json.loads(in_project("bench", "dense.tflite", "--format", "json")[1])
+    assert [each["kernels"] for each in report["measurements"]] == ["stock"]
+
+
+def test_export_uses_them_too_and_is_not_pruned_for_the_projects_models(in_project):
+    in_project("lock")
+    project, summary = in_project("export", "--out", "sdk", "--locked")
+    assert "self-test passed on CpuAcc, CpuRef" in summary
+    assert "dense" not in summary
+    assert (project / "sdk/lib/libarmnn.a").is_file()
 
 
 @pytest.fixture
@@ -70,7 +92,7 @@ def test_on_20_08_a_whole_archive_link_crashes(build_old, tmp_path):
 @pytest.mark.old_toolchain
 @pytest.mark.cold_build
 def test_on_20_08_the_selective_link_runs_on_both_backends(build_old, tmp_path):
-    build_old(expect=0)
+    assert "[runner-reduced]" in build_old(expect=0).stdout
     done = emulate(tmp_path / "out/armnn-run", "--self-test")
     assert (done.returncode, done.stdout) == (
         0,

@@ -173,3 +173,10 @@ def test_a_random_network_is_pruned_for_exactly(built, tmp_path, seed, kernels):
 @pytest.mark.parametrize("name", and_generated(*MLPERF_TINY))
 def test_an_mlperf_tiny_program_is_within_its_size(built, tmp_path, name):
     assert built("--model", realistic_model(name, tmp_path)).stat().st_size <= 1_700_000
+
+
+def test_a_build_links_once_and_reads_the_store_but_check_runs_afresh(pruned, tmp_path):
+    said = build_for(tmp_path, {"conv": convolution()}, "-v")[1].stderr
+    assert said.count("-Wl,-Map=") == 1
+    assert "Checking" not in said
+    assert "Checking" in deploy("check", "conv.tflite", "--target", WANDBOARD, cwd=tmp_path).stderr

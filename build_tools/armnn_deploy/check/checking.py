@@ -25,8 +25,8 @@ from armnn_deploy.check.tracing import Tracer
 from armnn_deploy.check.user_inputs import read_samples
 from armnn_deploy.device.interface import Device
 from armnn_deploy.libraries.environment import Environment
-from armnn_deploy.libraries.pinned.layers import refusals
 from armnn_deploy.libraries.pinned.needs import Needs
+from armnn_deploy.libraries.pinned.optimised import refusals
 from armnn_deploy.link.choices import LinkChoices
 from armnn_deploy.link.full_runner import full_runner
 from armnn_deploy.link.runner import FaultKind, Run, Runner

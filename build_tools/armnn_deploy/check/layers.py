@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from armnn_deploy.libraries.pinned.layers import Layer
+from armnn_deploy.libraries.pinned.optimised import Layer
 from armnn_deploy.model.graph import Graph, Operator
 
 

@@ -14,7 +14,7 @@ from armnn_deploy.device.counting import InstructionCounter
 from armnn_deploy.device.interface import Device
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.elf.file import Elf
-from armnn_deploy.libraries.pinned.layers import Layer
+from armnn_deploy.libraries.pinned.optimised import Layer
 from armnn_deploy.libraries.pinned.symbols import STARTS_INFERENCE, STARTS_LAYER
 from armnn_deploy.link.runner import Failure, Run, Runner
 from armnn_deploy.model.graph import Graph

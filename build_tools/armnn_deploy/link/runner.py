@@ -13,7 +13,7 @@ from typing import ClassVar
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.process import Outcome
 from armnn_deploy.device.interface import Device
-from armnn_deploy.libraries.pinned.layers import Layer
+from armnn_deploy.libraries.pinned.optimised import Layer
 
 _FAILED, _UNUSABLE_INPUT = 1, 2
 _SECONDS_WITHOUT_A_MODEL = 120

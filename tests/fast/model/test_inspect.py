@@ -6,7 +6,6 @@ import zipfile
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
-from armnn_deploy.model.inspection import inspect_model
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -115,7 +114,7 @@ def test_a_tensor_that_nothing_computes_makes_the_model_invalid(saved):
 
 def test_fixed_shapes_fold_the_arithmetic_on_sizes_and_keep_the_numbering(saved):
     read = read_model(saved(open_network()), {"image": (2, 5, 6, 3)})
-    assert not read.is_ruled_out
+    assert [finding.rule for finding in read.findings] == ["model-rewritten"]
     assert [(op.index, op.name) for op in read.graph.operators] == [(3, "PAD")]
     (image,) = random_inputs(read.content)
     (padded,) = reference_outputs(read.content, [image])
@@ -188,7 +187,7 @@ def _zipped():
 )
 def test_a_file_that_is_no_model_is_named_for_what_it_is(saved, content, said):
     with pytest.raises(InputError, match=said) as refusal:
-        inspect_model(saved(content), {})
+        read_model(saved(content), {})
     assert refusal.value.hint
 
 
@@ -240,3 +239,13 @@ def test_public_models(name, verdict, expected):
     read = read_model(public_model(f"{name}.tflite"), {})
     assert verdict_of(read) == verdict
     assert expected <= {finding.rule for finding in read.findings}
+
+
+def test_a_parameter_that_is_computed_and_state_that_is_lost_are_warned_of():
+    net = Net()
+    x = net.input(1, 4)
+    padded = net.finish(net.op("PAD", [x, net.input(2, 2, dtype="int32")], net.like(x)))
+    assert [(it.rule, it.severity) for it in review(padded)] == [("computed-parameter", "warning")]
+    net = Net()
+    stateful = net.finish(net.binary("ADD", net.input(4), net.tensor((4,), isVariable=True)))
+    assert [(it.rule, it.severity) for it in review(stateful)] == [("state-not-kept", "warning")]

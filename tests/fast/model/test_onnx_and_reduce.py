@@ -4,11 +4,11 @@ import sys
 import numpy as np
 import onnx
 import pytest
-from armnn_deploy.model.inspection import inspect_model
 from onnx import helper
 
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.model import tflite
+from armnn_deploy.model.onnx_rules import inspect_onnx
 from support.model_reports import model_report
 from support.models import Net
 from support.tool import WANDBOARD, deploy, public_model
@@ -45,7 +45,7 @@ def test_a_symbolic_dimension_is_named_and_can_be_fixed(saved):
     finding = report["findings"][0]
     assert (finding["rule"], finding["tensor"]) == ("open-dimension", "x")
     assert "'frames'" in finding["message"] and "'t0'" in finding["message"]
-    assert inspect_model(model, {"x": (7, 4)}).outputs[0].shape == (7, 4)
+    assert inspect_onnx(model, {"x": (7, 4)}).outputs[0].shape == (7, 4)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_a_symbolic_dimension_is_named_and_can_be_fixed(saved):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_onnx_findings(saved, model, rule, operator):
-    findings = inspect_model(saved(model, "model.onnx"), {}).findings
+    findings = inspect_onnx(saved(model, "model.onnx"), {}).findings
     assert (rule, operator) in [(finding.rule, finding.operator) for finding in findings]
 
 
@@ -67,7 +67,7 @@ def test_every_truncation_of_an_onnx_file_is_refused(saved):
     model = onnx_model()
     for length in range(2, model.index(b"vendor") - 10):
         with pytest.raises(InputError, match="truncated"):
-            inspect_model(saved(model[:length], "model.onnx"), {})
+            inspect_onnx(saved(model[:length], "model.onnx"), {})
 
 
 def test_check_tells_how_to_convert_onnx(saved):
@@ -76,7 +76,7 @@ def test_check_tells_how_to_convert_onnx(saved):
 
 
 def test_the_public_symbolic_model():
-    finding = inspect_model(public_model("onnx_basic_pitch_symbolic.onnx"), {}).findings[0]
+    finding = inspect_onnx(public_model("onnx_basic_pitch_symbolic.onnx"), {}).findings[0]
     assert finding.tensor == "serving_default_input_2:0" and "unk__749" in finding.message
 
 

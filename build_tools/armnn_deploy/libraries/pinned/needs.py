@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
-from armnn_deploy.libraries.pinned.layers import PLUMBING, Layer
+from armnn_deploy.libraries.pinned.optimised import PLUMBING, Layer
 
 Names = frozenset[str]
 
