@@ -77,13 +77,13 @@ def _members(path: Path, data: Data) -> Iterator[tuple[int, Member]]:
             long_names = data[start : span.stop]
             continue
         if name.startswith("#1/"):  # BSD keeps a long name at the start of the member
-            span = span[int(name[3:]) :]
+            span = span[_number(name[3:]) :]
             name = os.fsdecode(data[start : span.start].rstrip(b"\0"))
         if name in _INDEXES:
             continue
         if name.startswith("/"):
             at, _, origin = name[1:].rstrip(" /").partition(":")
-            name = os.fsdecode(long_names[int(at) : long_names.index(b"\n", int(at))])
+            name = os.fsdecode(long_names[_number(at) :].partition(b"\n")[0])
         name = name.removesuffix("/")
         if not thin:
             yield header_at, Member(path, name, data, span)
@@ -91,9 +91,17 @@ def _members(path: Path, data: Data) -> Iterator[tuple[int, Member]]:
             inner = _beside(path, name)
             if inner not in nested:
                 nested[inner] = dict(_members(inner, map_file(inner)))
+            if _number(origin) not in nested[inner]:
+                raise Malformed(f"{inner} has no member at byte {origin}")
             yield header_at, nested[inner][int(origin)]
         else:
             yield header_at, Member(path, name, _beside(path, name), range(size))
+
+
+def _number(text: str) -> int:
+    if not text.isdecimal():
+        raise Malformed("the name of a member is invalid")
+    return int(text)
 
 
 def _header(data: Data, position: int) -> tuple[str, int]:

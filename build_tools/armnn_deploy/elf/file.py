@@ -18,7 +18,7 @@ from elftools.elf.enums import ENUM_E_MACHINE
 
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.elf import tables
-from armnn_deploy.elf.tables import Data, Malformed, Relocation, Section, Symbol, Tables
+from armnn_deploy.elf.tables import Data, Malformed, Relocation, Section, Symbol, Tables, entry
 
 ELF_MAGIC = b"\x7fELF"
 SIZE_LIMIT = 4 << 30
@@ -236,5 +236,5 @@ class Elf:
         with decoding(self.name):
             for table in self.sections:
                 if table.type == table_type:
-                    return self.tables.symbols(table, self.sections[table.link])
+                    return self.tables.symbols(table, entry(self.sections, table.link, "section"))
         return []

@@ -202,7 +202,7 @@ def _relocate(image: Image, elf: Elf) -> None:
             if kind == _RELATIVE[machine] and addend is not None:
                 image.relocated[place] = addend & mask
             elif kind == _ABSOLUTE[machine] or kind in _GOT_ENTRY[machine]:
-                symbol = elf.dynamic_symbols[number]
+                symbol = tables.entry(elf.dynamic_symbols, number, "symbol")
                 if addend is None:
                     addend = image.word(place) if kind == _ABSOLUTE[machine] else 0
                 base = symbol.value if symbol.section else image.import_address(symbol.name)

@@ -70,7 +70,8 @@ def link_objects(objects: Sequence[Elf]) -> Image:
         with decoding(elf.name):
             for table, relocations in elf.relocations():
                 for relocation in relocations if table.info in homes else ():
-                    linker.apply(relocation, homes[table.info], own[relocation.symbol])
+                    symbol = tables.entry(own, relocation.symbol, "symbol")
+                    linker.apply(relocation, homes[table.info], symbol)
     got = b"".join(value.to_bytes(8, "little")[: image.word_size] for value in linker.got)
     image.regions[:0] = [
         Region(".got", _GOT, got, writable=True, executable=False),
@@ -78,7 +79,7 @@ def link_objects(objects: Sequence[Elf]) -> Image:
     ]
     image.symbols = symbols
     functions = (s.value for s in symbols if s.section and s.type == tables.STT_FUNC)
-    image.unwind_starts += map(image.code_address, functions)
+    image.unwind_starts += (image.code_address(at) for at in functions if at < _DATA)
     return image
 
 
@@ -90,6 +91,8 @@ class _Linker:
 
     def apply(self, relocation: Relocation, home: _Home, symbol: Symbol) -> None:
         target, at = self._address_of(symbol), home.offset + relocation.offset
+        if at > len(home.buffer):
+            raise tables.Malformed("a relocation lies outside its section")
         old = int.from_bytes(home.buffer[at : at + 4], "little")
         address = home.address + relocation.offset
         place = _Place(old, target, relocation.addend or 0, address, lambda: self._entry(target))

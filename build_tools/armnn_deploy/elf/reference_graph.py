@@ -9,7 +9,7 @@ from armnn_deploy.elf import tables
 from armnn_deploy.elf.code.references import Use
 from armnn_deploy.elf.code.walker import Walker
 from armnn_deploy.elf.file import Elf, decoding
-from armnn_deploy.elf.image import Addresses
+from armnn_deploy.elf.image import IMPORTS, Addresses
 from armnn_deploy.elf.linked import Linked
 
 _NAMED_TYPES = (tables.STT_FUNC, tables.STT_OBJECT, tables.STT_GNU_IFUNC)
@@ -34,6 +34,7 @@ class ReferenceGraph:
 def reference_graph(file: Linked, walker: Walker) -> ReferenceGraph:
     image = walker.image
     symbols = [s for s in file.symbols if s.section and s.type in _NAMED_TYPES]
+    symbols = [s for s in symbols if s.value + s.size < IMPORTS.start]
     begins = [
         s.value if s.type == tables.STT_OBJECT else image.code_address(s.value) for s in symbols
     ]
@@ -75,9 +76,11 @@ def _relocated(elf: Elf) -> Iterator[tuple[int, int]]:
     for table, relocations in elf.relocations():
         if table.flags & tables.SHF_ALLOC:
             continue  # the loader's, not the linker's
-        patched = elf.sections[table.info]
+        patched = tables.entry(elf.sections, table.info, "section")
         for place, kind, number, addend in relocations:
-            symbol = elf.symbols[number]
+            symbol = tables.entry(elf.symbols, number, "symbol")
+            if max(place, symbol.value + abs(addend or 0)) >> 62:
+                continue
             if not symbol.section or symbol.type == tables.STT_TLS:
                 continue
             if symbol.type != tables.STT_SECTION:
@@ -96,7 +99,10 @@ def _end_marks(elf: Elf) -> Iterator[tuple[int, int]]:
     marks = {number for number, s in enumerate(elf.symbols) if (s.section, s.value) in ends}
     for table, relocations in elf.relocations():
         if not table.flags & tables.SHF_ALLOC:
-            yield from ((at, elf.symbols[n].value) for at, _, n, _ in relocations if n in marks)
+            marked = (
+                each for each in relocations if each.symbol in marks and not each.offset >> 62
+            )
+            yield from ((at, elf.symbols[n].value) for at, _, n, _ in marked)
 
 
 def _read_references(

@@ -2,11 +2,12 @@
 
 import mmap
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 Data = bytes | mmap.mmap
+T = TypeVar("T")
 
 ET_REL, ET_EXEC, ET_DYN = 1, 2, 3
 SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_NOBITS, SHT_REL = 1, 2, 3, 4, 8, 9
@@ -137,6 +138,13 @@ class Tables:
     def _rows(self, layout: str, offset: int, size: int) -> Iterator[tuple[Any, ...]]:
         row = struct.Struct(self.byte_order + layout)
         return row.iter_unpack(self.data[offset : offset + size - size % row.size])
+
+
+def entry(table: Sequence[T], number: int, what: str) -> T:
+    """For a number that comes from the file."""
+    if number >= len(table):
+        raise Malformed(f"it refers to {what} {number:,}, and has only {len(table):,}")
+    return table[number]
 
 
 def _span(section: Section) -> tuple[int, int]:

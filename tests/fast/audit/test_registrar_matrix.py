@@ -65,24 +65,25 @@ def assert_agrees(shop, program, expected):
 
 
 @pytest.mark.parametrize("linker", LINKERS)
-@pytest.mark.parametrize("static", [True, False], ids=["static", "dynamic"])
-def test_executables(shop, linker, static):
-    if static and linker == "mold" and "-mlong-calls" in shop.flags:
-        pytest.skip("mold 1.10 links this into a program that cannot start")
-    mode = ["-static"] if static else ["-no-pie" if "-fno-pie" in shop.flags else "-pie"]
-    mode += ["-Wl,--gc-sections"] + ["-Wl,--icf=all"] * (linker == "lld")
-    for inputs, expected in [
-        (["libarmnn.a"], set()),
-        (["ref_registrar.o", "libarmnn.a"], {"CpuRef"}),
-        (whole("libarmnn.a"), {"CpuRef", NPU}),
-    ]:
-        assert_agrees(shop, shop.link("app", *mode, "main.o", *inputs, linker=linker), expected)
+def test_executables(shop, linker):
+    kinds = ["-no-pie" if "-fno-pie" in shop.flags else "-pie"]
+    # mold 1.10 links long calls into a static program that cannot start.
+    kinds += [] if linker == "mold" and "-mlong-calls" in shop.flags else ["-static"]
+    for kind in kinds:
+        mode = [kind, "-Wl,--gc-sections"] + ["-Wl,--icf=all"] * (linker == "lld")
+        for inputs, expected in [
+            (["libarmnn.a"], set()),
+            (["ref_registrar.o", "libarmnn.a"], {"CpuRef"}),
+            (whole("libarmnn.a"), {"CpuRef", NPU}),
+        ]:
+            assert_agrees(shop, shop.link("app", *mode, "main.o", *inputs, linker=linker), expected)
 
 
 @pytest.mark.parametrize("linker", LINKERS)
+@pytest.mark.parametrize(
+    "shop", [b for b in BUILDS if "-fPIC" in b[1]], indirect=True, ids=" ".join
+)
 def test_shared_libraries(shop, linker):
-    if "-fno-pie" in shop.flags:
-        pytest.skip("a shared library needs position-independent code")
     objects = ("registry.o", "ref_backend.o", "npu_backend.o", "ref_registrar.o")
     library = shop.link("libarmnn.so", "-shared", *objects, linker=linker)
     shop.stripped(library)
