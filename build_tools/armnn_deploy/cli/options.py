@@ -20,9 +20,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 model_argument = click.argument("model", type=PATH)
 
 
-def complete_board(
-    _ctx: click.Context, _param: click.Parameter, start: str
-) -> list[CompletionItem]:
+def complete_board(_ctx: object, _param: object, start: str) -> list[CompletionItem]:
     from armnn_deploy.target.board import shipped_boards
 
     names = [CompletionItem(name) for name in shipped_boards() if name.startswith(start)]
@@ -45,9 +43,7 @@ target_option = click.option(
 )
 
 
-def comma_separated(
-    _ctx: click.Context, _param: click.Parameter, text: str | None
-) -> tuple[str, ...]:
+def comma_separated(_ctx: object, _param: object, text: str | None) -> tuple[str, ...]:
     """A callback that turns "A, B" into ("A", "B"), without repeats."""
     words = (word.strip() for word in (text or "").split(","))
     return tuple(dict.fromkeys(word for word in words if word))
@@ -73,9 +69,7 @@ def debug_file_options(command: _Command) -> _Command:
     return link_map(debug_file(command))
 
 
-def _shapes(
-    _ctx: click.Context, _param: click.Parameter, given: tuple[str, ...]
-) -> dict[str, tuple[int, ...]]:
+def _shapes(_ctx: object, _param: object, given: tuple[str, ...]) -> dict[str, tuple[int, ...]]:
     shapes: dict[str, tuple[int, ...]] = {}
     for text in given:
         name, equals, sizes = text.rpartition("=")

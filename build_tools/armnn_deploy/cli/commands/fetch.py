@@ -6,11 +6,7 @@ from armnn_deploy.cli.options import FOLDER
 
 
 @click.command("fetch")
-@click.option(
-    "--out",
-    type=FOLDER,
-    help="A folder to take to a machine with no network. Default: the cache.",
-)
+@click.option("--out", type=FOLDER, help="A folder to take to an offline host. Default: the cache.")
 def command(out: Path | None) -> None:
     """Download the pinned source archives.
 

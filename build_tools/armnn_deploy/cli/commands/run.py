@@ -13,11 +13,7 @@ from armnn_deploy.target.board import Board
 @click.command("run", context_settings={"allow_interspersed_args": False})
 @target_option
 @click.option("--out", type=FOLDER, help="Where `build` put its results. Default: out/BOARD.")
-@click.option(
-    "--program",
-    type=FILE,
-    help="Any program for the board. Default: the project's, or else armnn-run.",
-)
+@click.option("--program", type=FILE, help="Any program for the board. Default: the built one.")
 @host_options
 @click.option(
     "--copy",
