@@ -13,7 +13,7 @@ from pathlib import Path
 
 import common
 from armnn_deploy.base import process
-from armnn_deploy.base.logged import parallel_jobs
+from armnn_deploy.base.jobs import parallel_jobs
 from armnn_deploy.libraries.library_cache import LibraryCache
 
 BOARD = "armv7-wandboard"

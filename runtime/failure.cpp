@@ -84,16 +84,25 @@ ExitStatus Failed(const char* reason) {
 
 void BeginStage(const char* stage) { current_stage = stage; }
 
+std::string Printable(std::string text) {
+    for (size_t at = 0; at < text.size(); ++at) {
+        const unsigned char byte = text[at], next = text[at + 1];
+        if (byte == 0xc2 && next >= 0x80 && next < 0xa0) text.replace(at, 2, "?");  // in UTF-8
+        if ((byte < ' ' && byte != '\n' && byte != '\t') || byte == 0x7f) text[at] = '?';
+    }
+    return text;
+}
+
 ExitStatus ExplainException() {
     try {
         throw;
     } catch (const InputError& error) {
-        Say({"armnn-run: ", error.what(), "\n"});
+        Say({"armnn-run: ", Printable(error.what()).c_str(), "\n"});
         return kUnusableInput;
     } catch (const std::bad_alloc&) {
         return Failed("out of memory");
     } catch (const std::exception& error) {
-        return Failed(error.what());
+        return Failed(Printable(error.what()).c_str());
     } catch (...) {
         return Failed("an exception of unknown type");
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace armnn_run {
 
@@ -14,6 +15,9 @@ struct InputError : std::runtime_error {
 
 // Names what the program does from now on, to complete "failed while ...".
 void BeginStage(const char* stage);
+
+// `text` with a '?' for each control character, so that a model's names cannot steer a terminal.
+std::string Printable(std::string text);
 
 // Prints the exception that is being handled.
 ExitStatus ExplainException();

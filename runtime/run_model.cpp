@@ -73,9 +73,9 @@ Ports FindPorts(const armnn::INetwork& network) {
         if (layer.GetType() == armnn::LayerType::Input) {
             armnn::TensorInfo info = layer.GetOutputSlot(0).GetTensorInfo();
             info.SetConstant();  // armnn::ConstTensor insists
-            ports.inputs.push_back({id, layer.GetName(), info, {}, false});
+            ports.inputs.push_back({id, Printable(layer.GetName()), info, {}, false});
         } else if (layer.GetType() == armnn::LayerType::Output) {
-            ports.outputs.push_back({id, layer.GetName(), {}, {}});
+            ports.outputs.push_back({id, Printable(layer.GetName()), {}, {}});
         }
     });
     return ports;

@@ -21,6 +21,18 @@ class InputError(DeployError):
     exit_status = 2
 
 
+class HostError(InputError):
+    """The machine failed us. It says nothing about the model or the program, and is not stored."""
+
+    def __init__(self, trouble: str, hint: str = "") -> None:
+        super().__init__(
+            trouble,
+            hint
+            or "That is no fault of your model or program. Check the machine's free memory and "
+            "limits, and the space in TMPDIR; then run the command again.",
+        )
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A hint for a mistyped name: the nearest choice, or else all of them."""
     by_folded = {choice.casefold(): choice for choice in choices}

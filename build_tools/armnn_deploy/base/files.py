@@ -10,6 +10,7 @@ from pathlib import Path
 
 import filelock
 
+from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.progress import say
 
 
@@ -35,8 +36,17 @@ def copy_atomically(source: Path, destination: Path) -> None:
         shutil.copy(source, scratch)
 
 
+def read_at_most(path: Path, megabytes: int, hint: str = "") -> bytes:
+    """A pipe or a device has no size, and may have no end."""
+    limit = megabytes << 20
+    with path.open("rb") as stream:
+        if path.stat().st_size <= limit and len(content := stream.read(limit + 1)) <= limit:
+            return content
+    raise InputError(f"{path} is over the limit of {megabytes} MB", hint)
+
+
 def is_disk_full(error: BaseException) -> bool:
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager

@@ -1,33 +1,19 @@
 """Long builds: their output goes to a log, their progress and first error to the user."""
 
-import os
 import re
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-import psutil
-
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import DeployError, InputError
 from armnn_deploy.base.progress import counting
 
-_BYTES_PER_COMPILER = 1 << 30
 _COUNT = re.compile(r"\[(\d+)/(\d+)\] ")
 _ERROR = re.compile(r"\berror\b ?[:\d]|^CMake Error|^ERROR: |^scons: \*\*\*|undefined reference")
 _DISK_FULL = re.compile("No space left on device|Disk quota exceeded|disk is full")
 _OUT_OF_MEMORY = "Killed signal terminated program"
 _LINES_SHOWN = 4
-_JOBS = "ARMNN_DEPLOY_JOBS"
-
-
-def parallel_jobs() -> int:
-    if named := os.environ.get(_JOBS, "").strip():
-        if not re.fullmatch("[1-9][0-9]{0,3}", named):
-            raise InputError(f"{_JOBS} is {named}, which is not a number from 1 to 9999")
-        return int(named)
-    by_memory = psutil.virtual_memory().available // _BYTES_PER_COMPILER
-    return max(1, min(len(os.sched_getaffinity(0)), by_memory))
 
 
 def run_logged(

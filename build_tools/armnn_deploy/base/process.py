@@ -13,13 +13,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from armnn_deploy.base.errors import DeployError, InputError
+from armnn_deploy.base.errors import DeployError, HostError, InputError
 
 Command = Sequence[str | Path]
 
 # Leads a process group, and kills all of it when its standard input closes. The kernel closes
 # that pipe when we die, so even `kill -9` leaves no compiler running.
 _GROUP_KEEPER = ("/bin/sh", "-c", "read _; kill -KILL 0")
+
+_CRASHES = {
+    signal.Signals[f"SIG{it}"] for it in ("ABRT", "BUS", "FPE", "ILL", "SEGV", "SYS", "TRAP")
+}
 
 LOG = logging.getLogger("armnn_deploy")
 """Each command that is run, and what long builds print. `-v` shows it."""
@@ -39,14 +43,26 @@ class Outcome:
         return self.status == 0
 
     @property
+    def was_killed_from_outside(self) -> bool:
+        """By a user, a container's limit or the kernel's lack of memory."""
+        return self.status < 0 and not self.timed_out and -self.status not in _CRASHES
+
+    @property
+    def last_words(self) -> str:
+        return self.stderr.strip().rpartition("\n")[2]
+
+    @property
     def ending(self) -> str:
         if self.timed_out:
             return "did not finish in time"
         if self.status < 0:
-            return f"was killed by {signal.Signals(-self.status).name}"
+            names = {each.value: each.name for each in signal.Signals}
+            return f"was killed by {names.get(-self.status, f'signal {-self.status}')}"
         return f"exited with status {self.status}"
 
     def require(self, hint: str = "") -> "Outcome":
+        if self.was_killed_from_outside:
+            raise HostError(f"{self.command[0]} {self.ending}")
         if not self.ok:
             said = (self.stderr or self.stdout).strip()
             raise DeployError(f"{shlex.join(self.command)} {self.ending}\n{said}".strip(), hint)

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from armnn_deploy.base.text import printable
+
 Advance = Callable[[int, int], None]
 """Takes how many are done, and how many there are."""
 
@@ -12,7 +14,7 @@ _SECONDS_BETWEEN_LINES = 20
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -56,12 +56,14 @@ def make_program(
     written = out.publish(work, shared, files, failed=failed)
 
     size = f"{audit.size:,} bytes, {'shared' if shared else 'static'}, stripped"
+    is_users = request.application is not None
     rows = {
         "size": [size, *(f"{(work / name).stat().st_size:,} bytes in {name}" for name in shared)],
         "backends": [", ".join(f"{name} {it.status}" for name, it in audit.backends.items())],
         **about_models,
         "saved": [f"{size:>9,} bytes  {step}" for step, size in saved.items()],
-        "ran": [f"under {proof.runner.device.description}:", *proof.held] if proof.held else [],
+        "ran": proof.summary(f"armnn-run, linked as {out.name} is, " if is_users else ""),
+        "not run": [f"{out.name} itself; `armnn-deploy run` runs it"] if is_users else [],
         "package": [str(out.folder / tarball)] if tarball else [],
     }
     read = [*inputs, *request.model_choices.models]

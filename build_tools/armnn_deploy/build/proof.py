@@ -49,9 +49,12 @@ class Proof:
         counts = " and ".join(map(str, model.runs))
         self.held.append(f"{model.name} is bit for bit as in the full runner, on {counts} threads")
 
+    def summary(self, what_ran: str = "") -> list[str]:
+        heading = f"{what_ran}under {self.runner.device.description}:"
+        return [heading, *self.held] if self.held else []
+
     def _fail(self, what: str, outcome: Outcome) -> None:
-        said = outcome.stderr.strip().splitlines()[-1:]
-        message = ": ".join([f"{self.runner.program.name} {what}", *said])
+        message = f"{self.runner.program.name} {what}: {outcome.last_words}".removesuffix(": ")
         fix = "Mend the other findings first. If there are none, check the board file's CPU."
         self.findings.append(Finding("run-failed", Severity.ERROR, message, fix))
 

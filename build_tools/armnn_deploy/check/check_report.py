@@ -14,14 +14,18 @@ from armnn_deploy.check.checked_model import CheckedModel, OperatorResult, Outpu
 from armnn_deploy.check.error_chart import error_chart
 
 _MEANINGS = {
-    Verdict.OK: "agrees with the reference, all on the first backend",
-    Verdict.FALLBACK: "agrees with the reference, with some operators on a later backend",
+    Verdict.OK: "each operator agrees with the reference, all on the first backend",
+    Verdict.FALLBACK: "each operator agrees with the reference, some on a later backend",
     Verdict.UNVERIFIED: "runs, but the reference refuses the model",
     Verdict.UNSUPPORTED: "Arm NN cannot load or run it",
     Verdict.INVALID: "the model itself is at fault",
     Verdict.MISMATCH: "wrong results under every placement tried",
     Verdict.CRASH: "crashes or hangs under every placement tried",
 }
+_DRIFT = (
+    "that difference is rounding which the network amplifies; each operator agrees on the inputs "
+    "that it got"
+)
 _COLOURS = {"good": "green", "warn": "yellow", "bad": "red"}
 
 
@@ -57,12 +61,13 @@ def _tone(result: CheckedModel) -> str:
 def _facts(result: CheckedModel, saved: Sequence[Path]) -> list[tuple[str, str]]:
     facts = []
     if result.device:
-        facts.append(
-            ("ran", f"{result.samples} sample{'s' * (result.samples > 1)}, {result.device}")
-        )
+        samples = f"{result.samples} sample{'s' * (result.samples > 1)}"
+        facts.append(("ran" if result.peak_memory else "tried", f"{samples}, {result.device}"))
     if counts := Counter(op.backend for op in result.operators if op.backend):
         facts.append(("operators", ", ".join(f"{n} on {name}" for name, n in counts.items())))
     facts += [("output", f"{it.name}: {it.drift.in_words}") for it in result.outputs]
+    if result.verdict.passed and any(it.drift.of_allowance > 1 for it in result.outputs):
+        facts.append(("drift", _DRIFT))
     if result.peak_memory:
         peak, board = result.peak_memory / 2**20, result.board_memory >> 20
         facts.append(("memory", f"{peak:.1f} MB at the peak, of the board's {board} MB"))

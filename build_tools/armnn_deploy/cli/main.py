@@ -13,9 +13,10 @@ from typing import Any, NoReturn
 
 import click
 
-from armnn_deploy.base.errors import DeployError, InputError
+from armnn_deploy.base.errors import DeployError, HostError, InputError
 from armnn_deploy.base.files import is_disk_full
 from armnn_deploy.base.process import LOG
+from armnn_deploy.base.text import printable
 from armnn_deploy.cli import commands
 
 _INTERRUPTED = 130
@@ -74,6 +75,8 @@ class _Commands(click.Group):
             raise  # click ends these itself: quietly, when the reader of a pipe has gone
         except OSError as error:
             _fail(_explain(error))
+        except MemoryError:
+            _fail(HostError("the machine is out of memory"))
         except KeyboardInterrupt:
             click.echo("\nInterrupted. Finished work is kept: run the command again.", err=True)
             sys.exit(_INTERRUPTED)
@@ -87,8 +90,12 @@ def _our_bug(error: Exception, history: str) -> DeployError:
     heading = (
         f"armnn-deploy {version('armnn-deploy')}, Python {sys.version}\n$ {shlex.join(sys.argv)}\n"
     )
-    with tempfile.NamedTemporaryFile(prefix="armnn-deploy-", suffix=".log", delete=False) as log:
-        log.write(f"{heading}{history}{traceback.format_exc()}".encode(errors="backslashreplace"))
+    text = f"{heading}{history}{traceback.format_exc()}"
+    try:
+        with tempfile.NamedTemporaryFile(suffix="-armnn-deploy.log", delete=False) as log:
+            log.write(text.encode(errors="backslashreplace"))
+    except OSError as trouble:  # the likelier cause of both
+        return _explain(trouble)
     return InputError(
         f"this is a bug in armnn-deploy, and no fault of your files: {error!r}",
         f"Please report it, with the log {log.name}",
@@ -100,15 +107,15 @@ def _explain(error: OSError) -> DeployError:
     if is_disk_full(error):
         return InputError(
             f"the disk is full ({message})",
-            "Free some space, or point ARMNN_DEPLOY_HOME or --out at another disk.",
+            "Free some space, or point TMPDIR, ARMNN_DEPLOY_HOME or --out at another disk.",
         )
     return InputError(message, "Check the path and its permissions.")
 
 
 def _fail(error: DeployError) -> NoReturn:
-    click.echo(f"{click.style('error:', fg='red', bold=True)} {error.message}", err=True)
+    click.echo(f"{click.style('error:', fg='red', bold=True)} {printable(error.message)}", err=True)
     if error.hint:
-        click.echo(f"{click.style('hint:', fg='cyan')} {error.hint}", err=True)
+        click.echo(f"{click.style('hint:', fg='cyan')} {printable(error.hint)}", err=True)
     sys.exit(error.exit_status)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from armnn_deploy.base import process
+from armnn_deploy.base.errors import HostError
 from armnn_deploy.target.board import Board
 
 
@@ -36,8 +37,19 @@ class Qemu:
         env: Mapping[str, str] | None = None,
         timeout: float | None,
     ) -> process.Outcome:
-        return process.run(self.command(program, arguments), cwd=folder, env=env, timeout=timeout)
+        command = self.command(program, arguments)
+        outcome = process.run(command, cwd=folder, env=env, timeout=timeout)
+        if self._itself_failed(outcome):
+            ending = f"{self.board.qemu_program} {outcome.ending}"
+            raise HostError(f"{ending}\n{outcome.last_words}".strip())
+        return outcome
 
     def run_attached(self, program: Path, arguments: Sequence[str]) -> int:
         """On our own standard streams. Returns the status."""
         return subprocess.call(process.announced(self.command(program, arguments)))
+
+    def _itself_failed(self, outcome: process.Outcome) -> bool:
+        """QEMU ends as its guest does, but says so when that is by a crash."""
+        if outcome.status < 0:
+            return not outcome.timed_out and "uncaught target signal" not in outcome.stderr
+        return not outcome.ok and outcome.last_words.startswith(f"{self.board.qemu_program}: ")

@@ -14,8 +14,8 @@ from pydantic import ValidationError
 from armnn_deploy.base.apt import debian_mirrors
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import locked, sha256_of_tree, write_atomically
+from armnn_deploy.base.jobs import parallel_jobs
 from armnn_deploy.base.locations import DATA, cache_home
-from armnn_deploy.base.logged import parallel_jobs
 from armnn_deploy.base.progress import say
 from armnn_deploy.libraries.conan import Conan, Node
 from armnn_deploy.libraries.downloads import fetch_sources

@@ -10,13 +10,18 @@ from enum import StrEnum
 from pathlib import Path
 from typing import ClassVar
 
-from armnn_deploy.base.errors import InputError
+from armnn_deploy.base.errors import HostError, InputError
 from armnn_deploy.base.process import Outcome
 from armnn_deploy.device.interface import Device
 from armnn_deploy.libraries.pinned.optimised import Layer
 
 _FAILED, _UNUSABLE_INPUT = 1, 2
 _SECONDS_WITHOUT_A_MODEL = 120
+_MARKER = "armnn-run: "
+# With a file of ours, or in starting a thread.
+_HOSTS_TROUBLE = re.compile(
+    rf"^{_MARKER}(cannot (read|write|create) |failed .*: Resource temporarily unavailable$)", re.M
+)
 _TRACE_KERNELS = {"ARMNN_DEPLOY_TRACE_KERNELS": "1"}
 _TRACE_LINE = re.compile(r"^armnn-deploy kernel: (\w+) (\w+)\n", re.MULTILINE)
 
@@ -59,6 +64,8 @@ class Runner:
     backends: Sequence[str] = ()
     threads: int = 0
     has_tuned_kernels: bool = False
+    time_limit: float | None = None
+    """The user's, in seconds, in place of the time that a model's size allows it."""
 
     def list_backends(self) -> Outcome:
         return self.device.run(self.program, ["--list-backends"], timeout=_SECONDS_WITHOUT_A_MODEL)
@@ -100,6 +107,7 @@ class Runner:
     ) -> Run:
         arguments = ["model.tflite", *self.options(placement or {}), "--samples", str(samples)]
         arguments += ["--repeat", str(repeat), "--output-dir", "outputs", "--report", "report.json"]
+        limit = self.time_limit or timeout
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             (folder / "model.tflite").write_bytes(model)
@@ -107,16 +115,16 @@ class Runner:
                 (folder / f"input{index}.bin").write_bytes(content)
                 arguments += ["--input", f"input{index}.bin"]
             outcome = self.device.run(
-                self.program, arguments, folder=folder, env=_TRACE_KERNELS, timeout=timeout
+                self.program, arguments, folder=folder, env=_TRACE_KERNELS, timeout=limit
             )
+            outcome, kernels = _without_trace(outcome)
+            self._require_healthy_host(outcome, timeout)
             written = folder / "report.json"
             report = json.loads(written.read_text("utf-8", "replace")) if written.exists() else {}
             files = sorted(folder.glob("outputs/*.bin"), key=lambda path: int(path.stem))
             outputs = tuple(path.read_bytes() for path in files)
-        kernels = tuple(_TRACE_LINE.findall(outcome.stderr))
-        outcome = replace(outcome, stderr=_TRACE_LINE.sub("", outcome.stderr))
         return Run(
-            failure=_failure(outcome, timeout),
+            failure=_failure(outcome, limit),
             outputs=outputs,
             parsed_layers=frozenset(layer["type"] for layer in report.get("parsed", ())),
             layers=tuple(
@@ -131,13 +139,31 @@ class Runner:
             f"armnn-run {outcome.ending}\n",
         )
 
+    def _require_healthy_host(self, outcome: Outcome, seconds_allowed: float) -> None:
+        if outcome.timed_out and self.time_limit and self.time_limit < seconds_allowed:
+            raise HostError(
+                f"a run did not finish within the {self.time_limit:g} s of --timeout",
+                f"That is too short to tell a hang from a slow machine. Without --timeout, this "
+                f"model is given {seconds_allowed:.0f} s.",
+            )
+        # The runner explains each status that it exits with.
+        is_foreign = outcome.status > 0 and _MARKER not in outcome.stderr
+        if outcome.was_killed_from_outside or is_foreign or _HOSTS_TROUBLE.search(outcome.stderr):
+            ending = f"{self.program.name} {outcome.ending} on {self.device.description}"
+            raise HostError(f"{ending}\n{outcome.last_words}".strip())
+
+
+def _without_trace(outcome: Outcome) -> tuple[Outcome, tuple[tuple[str, str], ...]]:
+    kernels = tuple(_TRACE_LINE.findall(outcome.stderr))
+    return replace(outcome, stderr=_TRACE_LINE.sub("", outcome.stderr)), kernels
+
 
 def _failure(outcome: Outcome, timeout: float) -> Failure | None:
     if outcome.ok:
         return None
     if outcome.timed_out:
         return Failure(FaultKind.HANG, f"did not finish within {timeout:.0f} s")
-    before, marker, explanation = outcome.stderr.rpartition("armnn-run: ")
+    before, marker, explanation = outcome.stderr.rpartition(_MARKER)
     message = explanation.strip() if marker and outcome.status > 0 else outcome.ending
     if marker and outcome.status in (_FAILED, _UNUSABLE_INPUT):
         return Failure(FaultKind.REFUSAL, message)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from armnn_deploy.base import process
 from armnn_deploy.base.files import write_atomically
+from armnn_deploy.base.jobs import parallel_jobs
 from armnn_deploy.base.locations import DATA, cache_home
-from armnn_deploy.base.logged import parallel_jobs, run_logged
+from armnn_deploy.base.logged import run_logged
 from armnn_deploy.link.plan import LinkPlan
 
 

@@ -1,5 +1,6 @@
 """Dimensions that are open or below 1, each reported once: at the tensor where it starts."""
 
+import shlex
 from collections.abc import Iterator
 
 from armnn_deploy.base.findings import Finding, Severity
@@ -9,7 +10,7 @@ from armnn_deploy.model.graph import Graph, Tensor, shape_text, some
 def shape_option(tensor: Tensor) -> str:
     declared = tensor.signature or tensor.shape
     sizes = [str(size) if size > 0 else "N" if axis else "1" for axis, size in enumerate(declared)]
-    return f"--input-shape {tensor.name}={','.join(sizes)}"
+    return shlex.join(["--input-shape", f"{tensor.name}={','.join(sizes)}"])
 
 
 def _open_axes(tensor: Tensor) -> list[int]:

@@ -1,10 +1,12 @@
 """Running a model in LiteRT, whose reference kernels give the results that count as right."""
 
 import json
+import os
+import signal
 import subprocess
 import tempfile
 import textwrap
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -12,6 +14,7 @@ from typing import Self
 import numpy as np
 
 from armnn_deploy.base import process
+from armnn_deploy.base.errors import HostError
 from armnn_deploy.model import litert_worker, tflite
 from armnn_deploy.model.graph import Graph, Operator, Tensor, Values
 
@@ -85,8 +88,8 @@ class LiteRt:
         assert worker.stdin and worker.stdout
         np.savez(self._mailbox, model, *(values[tensor] for tensor in graph.inputs))
         job = {"kernels": kernels, "count": count, "seconds": seconds}
-        print(json.dumps(job), file=worker.stdin, flush=True)
-
+        with suppress(BrokenPipeError):  # how it ended is told below
+            os.write(worker.stdin.fileno(), f"{json.dumps(job)}\n".encode())
         said = [""]
         for line in worker.stdout:
             _, done, answer = line.partition(litert_worker.DONE)
@@ -98,6 +101,10 @@ class LiteRt:
             said.append(line)
         outcome = process.Outcome((), worker.wait(), "", "")
         self.__exit__()
+        if outcome.status == -signal.SIGALRM:
+            raise HostError(f"LiteRT did not finish within {seconds} s")
+        if outcome.was_killed_from_outside or said[-1].startswith(("OSError", "MemoryError")):
+            raise HostError(f"LiteRT {outcome.ending}\n{said[-1]}".strip())
         if outcome.status > 0:  # a model can bring about a signal, but not this
             raise RuntimeError(f"the LiteRT worker {outcome.ending}:\n{''.join(said)}")
         raise RefusedError(f"LiteRT {outcome.ending}. {said[-1]}")

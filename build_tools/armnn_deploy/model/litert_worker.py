@@ -40,7 +40,7 @@ def serve(mailbox: Path) -> None:
         try:
             outputs = _evaluate(model.tobytes(), samples, job["count"], job["kernels"])
             refusal = None
-        except (RuntimeError, ValueError, MemoryError) as error:
+        except (RuntimeError, ValueError) as error:
             outputs, refusal = [], str(error)
         signal.alarm(0)
         np.savez(mailbox, *outputs)

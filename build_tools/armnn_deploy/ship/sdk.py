@@ -34,11 +34,10 @@ def export(environment: Environment, out: Path, link: LinkChoices, models: Model
         audit, proof = prove(prepared, work)
 
         backends = [backend.id for backend in prepared.planner.choices.backends]
-        ran = f"armnn-run, linked against it, under {proof.runner.device.description}:"
         rows = {
             "backends": [", ".join(backends)],
             **prepared.summary_rows(out),
-            "ran": [ran, *proof.held] if proof.held else [],
+            "ran": proof.summary("armnn-run, linked against it, "),
         }
         findings = (*audit.findings, *prepared.findings, *proof.findings)
         if not has_errors(findings):

@@ -1,5 +1,6 @@
 """Reading a TOML file that a person wrote into a typed record."""
 
+import io
 import re
 import tomllib
 from collections.abc import Mapping
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from armnn_deploy.base.errors import InputError, suggest
+from armnn_deploy.base.files import read_at_most
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -32,7 +34,7 @@ _PLAINER = {
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = io.TextIOWrapper(io.BytesIO(read_at_most(path, 1)), "utf-8-sig").read()
         return tomllib.loads(text)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
