@@ -9,7 +9,7 @@
 
 namespace armnn_run {
 
-// In alphabetical order, which puts CpuAcc before CpuRef.
+// In alphabetical order.
 std::vector<std::string> RegisteredBackends();
 
 ExitStatus SelfTest(const Options& options);

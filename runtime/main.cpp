@@ -1,6 +1,7 @@
 // armnn-run: runs and times a TFLite model on Arm NN.
 
 #include <algorithm>
+#include <armnn_deploy/backends.hpp>
 #include <cstdio>
 
 #include "actions.hpp"
@@ -16,8 +17,9 @@ std::vector<std::string> ChooseBackends(const std::vector<std::string>& asked_fo
         }
     }
     if (!asked_for.empty()) return asked_for;
-    // With none registered, ask for the usual ones, so that Arm NN itself says what is wrong.
-    return registered.empty() ? std::vector<std::string>{"CpuAcc", "CpuRef"} : registered;
+    std::vector<std::string> preferred;
+    for (const armnn::BackendId& id : armnn_deploy::PreferredBackends()) preferred.push_back(id);
+    return preferred;
 }
 
 ExitStatus Perform(Options options) {

@@ -13,7 +13,7 @@ const char kUsage[] = R"(Usage: armnn-run MODEL [OPTION]...
 
 Runs a TFLite model on Arm NN. MODEL is a file, or the name of an embedded model.
 
-  --backends A,B    in order of preference (default: all built in, CpuAcc first)
+  --backends A,B    in order of preference (default: those of the build, in its order)
   --input FILE      raw bytes or .npy, once for each input in order (default: zeros)
   --output-dir DIR  write the outputs, raw, to DIR/0.bin, DIR/1.bin, ...
   --threads N       for CpuAcc (default: one for each core)

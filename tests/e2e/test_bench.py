@@ -96,7 +96,9 @@ def test_unusable_thread_counts(model, threads):
 
 def test_a_run_that_fails_on_the_board_is_not_measured(model, tmp_path):
     wrapper = tmp_path / "wrapper"
-    wrapper.write_text('#!/bin/sh\ncase "$*" in *tflite*) exit 9;; esac\nexec qemu-arm "$@"\n')
+    wrapper.write_text(
+        '#!/bin/sh\ncase "$*" in *tflite*) kill -BUS $$;; esac\nexec qemu-arm "$@"\n'
+    )
     wrapper.chmod(0o755)
     with running_sshd() as board:
         document = report(model, *board.options, "--wrapper", wrapper, env=board.env, expect=1)

@@ -57,7 +57,7 @@ def test_a_backend_that_no_model_uses_is_left_out_unless_named(pruned, tmp_path)
     assert emulate(program, "--list-backends").stdout == "CpuAcc\n"
     assert "No model uses CpuRef" in done.stdout
 
-    program, _ = build_for(tmp_path, {"conv": convolution()}, "--backends", "CpuRef,CpuAcc")
+    program, _ = build_for(tmp_path, {"conv": convolution()}, "--backends", "CpuAcc,CpuRef")
     assert_agrees_with_litert(program, convolution(), tmp_path)
     assert emulate(program, "--list-backends").stdout == "CpuAcc\nCpuRef\n"
     refusal, _ = run_model(program, convolution(), tmp_path, "--backends", "CpuRef")

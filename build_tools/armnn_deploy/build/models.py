@@ -1,20 +1,23 @@
 """The models of a build: read, checked, and held to their verdicts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from armnn_deploy.base.errors import DeployError, InputError, suggest
 from armnn_deploy.base.findings import Finding, Severity
+from armnn_deploy.build.request import ModelChoices
 from armnn_deploy.check.checked_model import CheckedModel
-from armnn_deploy.model.graph import Shape
+from armnn_deploy.check.checking import stored_check
+from armnn_deploy.check.user_inputs import SCALING, with_samples
+from armnn_deploy.link.runner import Runner
 from armnn_deploy.model.model import Model, read_model
+from armnn_deploy.target.board import Board
 
 
-def read_models(paths: Sequence[Path], input_shapes: Mapping[str, Shape]) -> list[Model]:
+def read_models(wanted: ModelChoices) -> list[Model]:
     """Needs no library, so whatever is wrong here is said before any is built."""
-    distinct = {path.resolve(): path for path in paths}.values()
-    models = [read_model(path, {}, input_shapes) for path in distinct]
+    distinct, input_shapes = {it.resolve(): it for it in wanted.models}, wanted.input_shapes
+    models = [read_model(path, {}, input_shapes) for path in distinct.values()]
     inputs = {name for model in models for name in model.input_names}
     for name in sorted(input_shapes.keys() - inputs):
         hint = suggest(name, inputs) if inputs else "Name a model with --model."
@@ -23,7 +26,31 @@ def read_models(paths: Sequence[Path], input_shapes: Mapping[str, Shape]) -> lis
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"two models are named {name}", "Rename one of the files.")
-    return models
+    require_known(wanted, names)
+    return [
+        with_samples(model, wanted.samples.get(model.name, ()), wanted.range_of(model.name))
+        for model in models
+    ]
+
+
+def require_known(wanted: ModelChoices, names: Sequence[str]) -> None:
+    for name in sorted({*wanted.samples, *wanted.input_ranges} - {"", *names}):
+        hint = suggest(name, names) if names else "Name a model with --model, or in `models`."
+        raise InputError(
+            f"samples or a range are given for {name}, but no model has that name",
+            f"A model's name is that of its file, without the suffix. {hint}",
+        )
+
+
+def checked_for_shipping(model: Model, runner: Runner, board: Board) -> CheckedModel:
+    """On the backends in their order, and in the usual one too, which many applications ask for."""
+    checked, usual = stored_check(model, runner, board), tuple(sorted(runner.backends))
+    if checked.needs and checked.backends != usual:
+        other = stored_check(model, replace(runner, backends=usual), board)
+        if other.ok and other.needs:
+            placement = {**other.placement, **checked.placement}
+            return replace(checked, placement=placement, needs=checked.needs | other.needs)
+    return checked
 
 
 def require_passed(model: CheckedModel) -> None:
@@ -39,7 +66,11 @@ def require_passed(model: CheckedModel) -> None:
 def model_findings(model: CheckedModel) -> list[Finding]:
     """What the user should know of a model that is shipped. Its errors have been accepted."""
     return [
-        replace(finding, severity=Severity.WARNING, message=f"{model.name}: {finding.message}")
+        replace(
+            finding,
+            severity=Severity.WARNING if finding.severity is Severity.ERROR else finding.severity,
+            message=f"{model.name}: {finding.message}",
+        )
         for finding in model.findings
-        if finding.severity is not Severity.NOTE
+        if finding.severity is not Severity.NOTE or finding.rule == SCALING
     ]

@@ -6,14 +6,19 @@ from pathlib import Path
 
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.build.model_table import model_files
-from armnn_deploy.build.models import model_findings, read_models, require_passed
+from armnn_deploy.build.models import (
+    checked_for_shipping,
+    model_findings,
+    read_models,
+    require_passed,
+)
 from armnn_deploy.build.pruning.pruned_plan import pruned_plan
 from armnn_deploy.build.pruning.pruner import Pruning, choose_cuts, known_operators
 from armnn_deploy.build.request import ModelChoices
 from armnn_deploy.check.checked_model import CheckedModel
-from armnn_deploy.check.checking import refused, stored_check
+from armnn_deploy.check.checking import refused
 from armnn_deploy.libraries.environment import Environment
-from armnn_deploy.link.choices import LinkChoices
+from armnn_deploy.link.choices import LinkChoices, advice_to_prefer
 from armnn_deploy.link.fitting import fitted
 from armnn_deploy.link.full_runner import WHAT_THE_RUNNER_NEEDS, full_runner
 from armnn_deploy.link.plan import LinkPlan
@@ -67,7 +72,7 @@ def prepare(
     """`for_any_program` is for an SDK, where the runner is linked only as a trial."""
     target = environment.target
     further_operators = known_operators(wanted.keep_operators)
-    models = read_models(wanted.models, wanted.input_shapes)
+    models = read_models(wanted)
     for model in models:
         if model.is_ruled_out and not wanted.allow_failing_models:
             require_passed(refused(model))
@@ -79,10 +84,9 @@ def prepare(
         return Preparation(planner, [] if application or libraries.parses_models else [_PROBE_ONLY])
 
     runner = full_runner(target, libraries, link)
-    runner = replace(runner, backends=tuple(sorted(runner.backends)))  # as the program tries them
     checked = []
     for model in models:
-        checked.append(stored_check(model, runner, target.board))
+        checked.append(checked_for_shipping(model, runner, target.board))
         if not wanted.allow_failing_models:
             require_passed(checked[-1])
     planner = replace(planner, model_files=model_files(checked, embed=wanted.embed_models))
@@ -95,7 +99,7 @@ def prepare(
 
     if not link.backends_named and not further_operators:
         used = {layer.backend for model in checked for layer in model.runs[1].layers}
-        findings += [_left_out(each.id) for each in link.backends if each.id not in used]
+        findings += [_left_out(each.id, link) for each in link.backends if each.id not in used]
         kept = tuple(backend for backend in link.backends if backend.id in used)
         planner = replace(planner, choices=replace(link, backends=kept))
     needs = [model.needs for model in checked if model.needs]
@@ -120,6 +124,6 @@ def _obstacle_to_pruning(planner: Planner, models: Sequence[CheckedModel]) -> st
     return ""
 
 
-def _left_out(backend: str) -> Finding:
+def _left_out(backend: str, link: LinkChoices) -> Finding:
     message = f"No model uses {backend}, so it is left out."
-    return Finding("backend-left-out", Severity.NOTE, message, "Name it in --backends to keep it.")
+    return Finding("backend-left-out", Severity.NOTE, message, advice_to_prefer(backend, link))

@@ -66,7 +66,7 @@ def make_program(
         "not run": [f"{out.name} itself; `armnn-deploy run` runs it"] if is_users else [],
         "package": [str(out.folder / tarball)] if tarball else [],
     }
-    read = [*inputs, *request.model_choices.models]
+    read = [*inputs, *request.model_choices.files]
     return Summary("Built", program, rows, findings), [*read, *written]
 
 

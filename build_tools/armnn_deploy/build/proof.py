@@ -75,11 +75,13 @@ def prove(
         sysroot=root,
         max_size=max_size,
     )
-    on_cpu = sorted(choices.cpu_backends)
+    on_cpu = choices.cpu_backends
     proof = Proof(Runner(work / planner.runner.name, Qemu(target.board, root), on_cpu))
     proof.lists_backends(wanted)
     if on_cpu and not prepared.pruning:
         proof.passes_self_test()
+    if on_cpu == wanted:  # then the program must know their order by itself
+        proof.runner = replace(proof.runner, backends=())
     for model in prepared.models:
         if model.runs:
             proof.repeats(model)

@@ -17,10 +17,20 @@ from armnn_deploy.target.settings_file import picked
 class ModelChoices:
     models: tuple[Path, ...] = ()
     input_shapes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    samples: Mapping[str, tuple[Path, ...]] = field(default_factory=dict)
+    input_ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Like `samples`, by the name of the model. "" stands for all models."""
     prune: bool = True
     keep_operators: tuple[str, ...] = ()
     embed_models: bool = False
     allow_failing_models: bool = False
+
+    def range_of(self, model: str) -> tuple[float, float] | None:
+        return self.input_ranges.get(model) or self.input_ranges.get("")
+
+    @property
+    def files(self) -> list[Path]:
+        return [*self.models, *(path for paths in self.samples.values() for path in paths)]
 
 
 @dataclass(frozen=True)
@@ -54,4 +64,8 @@ def model_choices(project: Project | None, options: Mapping[str, Any]) -> ModelC
         values["input_shapes"] = project.settings.input_shapes | values["input_shapes"]
     if not values.get("models") and options.keys() & {"embed_models", "keep_operators"}:
         raise InputError("--embed-model and --keep-operators need a --model")
+    samples, ranges = project.samples_for(options.get("models")) if project else ({}, {})
+    given_ranges = options.get("input_ranges", {})
+    values["samples"] = samples | options.get("samples", {})
+    values["input_ranges"] = given_ranges if "" in given_ranges else ranges | given_ranges
     return picked(ModelChoices, values)

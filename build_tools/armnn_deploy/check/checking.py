@@ -2,9 +2,7 @@
 
 import hashlib
 import importlib.metadata
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from armnn_deploy.base.files import sha256_of
 from armnn_deploy.base.findings import Severity
@@ -22,7 +20,6 @@ from armnn_deploy.check.comparison import Comparer, Comparison, by_position
 from armnn_deploy.check.layers import layers_by_operator
 from armnn_deploy.check.reproducer import reproducer_of
 from armnn_deploy.check.tracing import Tracer
-from armnn_deploy.check.user_inputs import read_samples
 from armnn_deploy.device.interface import Device
 from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.libraries.pinned.needs import Needs
@@ -49,16 +46,14 @@ def check_afresh(
     environment: Environment,
     choices: LinkChoices,
     host: Device | None,
-    sample_files: Sequence[Path],
     timeout: float | None,
 ) -> CheckedModel:
     """Whatever can be refused without the libraries is, before they are built."""
     if model.is_ruled_out:
         return refused(model)
-    own_samples = read_samples(model.graph, sample_files) if sample_files else None
-    samples.refuse_if_too_large(model.graph, own_samples)
+    samples.refuse_if_too_large(model.graph, model.samples)
     runner = full_runner(environment.target, environment.libraries, choices).moved_to(host)
-    return check(model, runner, environment.board, own_samples, timeout)
+    return check(model, replace(runner, time_limit=timeout), environment.board, model.samples)
 
 
 def stored_check(model: Model, runner: Runner, board: Board) -> CheckedModel:
@@ -67,13 +62,16 @@ def stored_check(model: Model, runner: Runner, board: Board) -> CheckedModel:
         (model.name, hashlib.sha256(model.content).digest(), model.findings),
         [(op.index, op.name) for op in (*model.all_operators, *model.graph.operators)],
         (sha256_of(runner.program), runner.device.description, runner.backends, runner.threads),
+        [hashlib.sha256(it.tobytes()).digest() for it in (model.samples or {}).values()],
         board.memory_mb,
         [importlib.metadata.version(name) for name in ("ai-edge-litert", "numpy")],
     )
     entry = Entry(CheckedModel, facts)
     if not (checked := entry.load()):
-        checked = check(model, runner, board)
-        if not checked.timed_out:  # that may have been a busy machine
+        checked = check(model, runner, board, model.samples)
+        # A crash or a hang may have had a cause outside the model, so it is always tried anew.
+        crashed = any(it.rule in (FaultKind.CRASH, FaultKind.HANG) for it in checked.findings)
+        if checked.ok and not crashed:
             entry.save(checked)
     return checked
 

@@ -3,6 +3,7 @@
 Each has the name of the field that takes it, in `Environment`, `LinkChoices` or `build/request.py`.
 """
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ from click.core import ParameterSource
 from armnn_deploy.cli.options import (
     PATH,
     comma_separated,
+    input_range_option,
     input_shape_option,
     model_argument,
     target_option,
@@ -60,6 +62,17 @@ def _together(*options: _Decorator) -> _Decorator:
 def _complete_backends(_ctx: click.Context, _param: click.Parameter, start: str) -> Sequence[str]:
     done, comma, last = start.rpartition(",")
     return [f"{done}{comma}{each.id}" for each in BUILT_IN if each.id.startswith(last)]
+
+
+def _samples(_ctx: object, _param: object, given: tuple[str, ...]) -> dict[str, tuple[Path, ...]]:
+    samples: dict[str, tuple[Path, ...]] = {}
+    for text in given:
+        name, _, file = text.partition("=")
+        if not name.strip() or not file:
+            raise click.BadParameter(f"{text!r} is not NAME=FILE, such as kws=yes.wav")
+        path = Path(os.path.expanduser(file))  # noqa: PTH111 (a shell leaves a ~ after = alone)
+        samples[name.strip()] = (*samples.get(name.strip(), ()), path)
+    return samples
 
 
 _link, _model, _library = (
@@ -133,6 +146,14 @@ model_options = _together(
         help="Check this TFLite model, and link only what it needs. Repeatable.",
     ),
     input_shape_option(cls=_Grouped, heading="Models"),
+    _model(
+        "--samples",
+        metavar="NAME=FILE",
+        multiple=True,
+        callback=_samples,
+        help="Also check the model NAME on this file, as `check --input` does. Repeatable.",
+    ),
+    input_range_option(cls=_Grouped, heading="Models"),
     _model("--prune/--no-prune", default=True, help="With --model. Default: prune."),
     _model(
         "--keep-operators",
@@ -146,7 +167,7 @@ model_options = _together(
     _model("--allow-failing-models", is_flag=True, help="Ship a model that fails its check."),
 )
 single_model_options = _together(
-    model_argument, environment_options, input_shape_option(), backend_options
+    model_argument, environment_options, input_shape_option(), input_range_option(), backend_options
 )
 
 
@@ -182,10 +203,17 @@ def environments(options: Mapping[str, Any], *, several: bool = False) -> list[E
 
 def model_meant(options: Mapping[str, Any]) -> tuple["Model", Environment, LinkChoices]:
     """The model of `check` or `bench`, and the Arm NN and backends that it would ship with."""
+    from armnn_deploy.build.models import require_known
+    from armnn_deploy.build.request import model_choices
+    from armnn_deploy.check.user_inputs import with_samples
     from armnn_deploy.model.model import read_model
 
     (environment,), path = environments(options), options["model"]
     project = environment.project
     choices = link_choices(environment, project, options)
-    shared_shapes = project.input_shapes_for(path) if project else {}
-    return read_model(path, options["input_shapes"], shared_shapes), environment, choices
+    wanted = model_choices(project, {"models": (path,), "input_ranges": options["input_ranges"]})
+    require_known(wanted, [path.stem])
+    shared_shapes = project.settings.input_shapes if project and project.has_model(path) else {}
+    model = read_model(path, options["input_shapes"], shared_shapes)
+    files = [*options.get("input_files", ()), *wanted.samples.get(model.name, ())]
+    return with_samples(model, files, wanted.range_of(model.name)), environment, choices

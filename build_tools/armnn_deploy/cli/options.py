@@ -13,6 +13,8 @@ from armnn_deploy.base.units import parse_size
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
+_NUMBER = r"[-+]?(?:\d{1,12}(?:\.\d+)?|\.\d+)"
+
 PATH = click.Path(path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -90,6 +92,28 @@ input_shape_option = partial(
     multiple=True,
     callback=_shapes,
     help="Fix the open dimensions of an input. Once for each.",
+)
+
+
+def _ranges(_ctx: object, _param: object, given: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
+    ranges: dict[str, tuple[float, ...]] = {}
+    for text in given:
+        name, _, ends = text.rpartition("=")
+        found = re.fullmatch(rf"[\s\[(]*({_NUMBER})\s*(?:,|\.\.)\s*({_NUMBER})[\s\])]*", ends)
+        if not found:
+            raise click.BadParameter(f"{text!r} is not LOW,HIGH, such as -1,1 or NAME=0,255")
+        ranges[name.strip()] = tuple(map(float, found.groups()))
+    return ranges
+
+
+input_range_option = partial(
+    click.option,
+    "--input-range",
+    "input_ranges",
+    metavar="[NAME=]LOW,HIGH",
+    multiple=True,
+    callback=_ranges,
+    help="The values of black and white, or of a sound's extremes, for the model NAME or for all.",
 )
 
 

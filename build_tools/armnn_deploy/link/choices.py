@@ -1,5 +1,6 @@
 """What a user can choose about a link."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -56,3 +57,12 @@ def link_choices(
             raise InputError(f"{project.file}: backends: {error.message}", error.hint) from error
         raise
     return picked(LinkChoices, {**options, "backends": backends, "backends_named": bool(names)})
+
+
+def advice_to_prefer(backend: str, choices: LinkChoices) -> str:
+    """Models are checked, and a program is pruned, for the first backend that takes each layer."""
+    order = list(dict.fromkeys([backend, *(each.id for each in choices.backends)]))
+    return (
+        f"To run on {backend}, name it first: backends = {json.dumps(order)} in armnn-deploy.toml, "
+        f"or --backends {','.join(order)}."
+    )

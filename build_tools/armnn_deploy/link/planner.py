@@ -9,7 +9,7 @@ from pathlib import Path
 from armnn_deploy.base.templates import render
 from armnn_deploy.elf.archive import archive_of
 from armnn_deploy.libraries.libraries import Libraries
-from armnn_deploy.link.choices import LinkChoices
+from armnn_deploy.link.choices import LinkChoices, advice_to_prefer
 from armnn_deploy.link.compiler import Compiler, flags_for_launcher
 from armnn_deploy.link.fitting import own_registrars
 from armnn_deploy.link.linker import KERNELS, OWN_REGISTRARS, STUBS, Linker
@@ -19,6 +19,7 @@ from armnn_deploy.target.backends import BUILT_IN, Backend
 from armnn_deploy.target.target import Target
 
 MODEL_TABLE = "generated/models.cpp"
+_BACKEND_TABLE = "generated/backends.cpp"
 _APPLICATION = "lib/libapplication.a"
 
 
@@ -39,6 +40,10 @@ class Planner:
             for backend in (*self._stubbed, *self._own_backends)
         }
         generated[MODEL_TABLE] = render("models.cpp.j2", models=())
+        ids = [backend.id for backend in self.choices.backends]
+        others = (backend.id for backend in BUILT_IN if backend.id not in ids)
+        absent = {name: advice_to_prefer(name, self.choices) for name in others}
+        generated[_BACKEND_TABLE] = render("backends.cpp.j2", backends=ids, absent=absent)
         if not self.libraries.takes_stubs:
             registrars = own_registrars(self.choices, self.libraries)
             generated[OWN_REGISTRARS] = archive_of([each.member for each in registrars])
@@ -128,8 +133,8 @@ class Planner:
             self.compiler.part_of(self.program, Path(name), f"obj/{name}.o")
             for name in map(_stub, self._own_backends)
         ]
-        table = self.compiler.generated(MODEL_TABLE)
-        return [*self.compiler.application(application), table, *stubs]
+        tables = map(self.compiler.generated, (MODEL_TABLE, _BACKEND_TABLE))
+        return [*self.compiler.application(application), *tables, *stubs]
 
 
 def _stub(backend: Backend) -> str:

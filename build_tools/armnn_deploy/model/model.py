@@ -9,7 +9,7 @@ from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.findings import Finding, Severity, has_errors
 from armnn_deploy.model import tflite, tflite_rules
 from armnn_deploy.model.formats import ONNX_TO_TFLITE, Format, identify
-from armnn_deploy.model.graph import DETECTION, Graph, Operator, Shape, some
+from armnn_deploy.model.graph import DETECTION, Graph, Operator, Shape, Values, some
 from armnn_deploy.model.inspection_report import Inspection, TensorSpec
 from armnn_deploy.model.litert import RefusedError
 from armnn_deploy.model.shapes import with_fixed_shapes
@@ -22,6 +22,8 @@ class Model:
     all_operators: tuple[Operator, ...]
     """Those of the user's file, some of which fixing the shapes may have removed."""
     findings: tuple[Finding, ...]
+    samples: Values | None = None
+    """The user's own."""
 
     @cached_property
     def content(self) -> bytes:

@@ -4,13 +4,13 @@ import glob
 import os
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, PositiveInt
 
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.units import parse_size
@@ -21,6 +21,7 @@ from armnn_deploy.target.settings_file import Settings, read_toml, validate
 
 FILE_NAME = "armnn-deploy.toml"
 
+_SAMPLE_SUFFIXES = (".npy", ".npz", ".bin", ".raw", ".png", ".jpg", ".jpeg", ".wav")
 # The other files of an output folder, and the folders of a link and of a package.
 _TAKEN_NAMES = re.compile(
     r"armnn|armnn-run|arm-compute-library|flatbuffers|tflite-schema|generated|lib|linker|lock|models|obj"
@@ -71,6 +72,7 @@ _Paths = Annotated[tuple[_Path, ...], _from_text(lambda text: [text])]
 _Names = Annotated[tuple[str, ...], _from_text(lambda text: re.findall(r"[^,\s]+", text))]
 _Words = Annotated[tuple[str, ...], _from_text(shlex.split)]
 _Flags = Annotated[_Words, AfterValidator(_usable_flags)]
+_Range = Annotated[tuple[FiniteFloat, FiniteFloat], _from_text(lambda text: text.split(","))]
 _Name = Annotated[str, _matching(r"\w[\w.+-]{0,63}", "a name of A-Z, a-z, 0-9 and . + - _")]
 
 
@@ -96,6 +98,8 @@ class ProjectFile(Settings):
     own_backends: dict[_Name, OwnBackend] = Field(default_factory=dict)
     models: _Paths = ()
     input_shapes: dict[str, tuple[PositiveInt, ...]] = Field(default_factory=dict)
+    samples: dict[str, _Paths] = Field(default_factory=dict)
+    input_ranges: dict[str, _Range] = Field(default_factory=dict)
     embed_models: bool = False
     prune: bool = True
     keep_operators: _Names = ()
@@ -149,12 +153,21 @@ class Project:
     def models(self) -> tuple[Path, ...]:
         return self._files("models", self.settings.models, (".tflite",))
 
-    def input_shapes_for(self, model: Path) -> dict[str, tuple[int, ...]]:
-        """Those of all its models, if this is one of them."""
+    def has_model(self, model: Path) -> bool:
         with suppress(InputError):
-            if model.resolve() in map(Path.resolve, self.models()):
-                return self.settings.input_shapes
-        return {}
+            return model.resolve() in map(Path.resolve, self.models())
+        return False
+
+    def samples_for(
+        self, models: Sequence[Path] | None
+    ) -> tuple[dict[str, tuple[Path, ...]], dict[str, tuple[float, float]]]:
+        """The files and the ranges, by name: of those `models` that are its own, or else of all."""
+        files, ranges = self.settings.samples, self.settings.input_ranges
+        names = [it.stem for it in models if self.has_model(it)] if models else [*files, *ranges]
+        return (
+            {name: self._samples(name) for name in names if name in files},
+            {name: ranges[name] for name in names if name in ranges},
+        )
 
     def armnn_roots(self, board: Board) -> tuple[Path, ...]:
         return tuple(self._folder("armnn_roots", each, board) for each in self.settings.armnn_roots)
@@ -187,9 +200,16 @@ class Project:
             names = glob.glob(wanted, root_dir=self.root, recursive=True)  # noqa: PTH207
             found = [each for each in map(self._path, names) if each.suffix in suffixes]
             if not found:
-                raise self._missing(key, f"no {' or '.join(suffixes)} file matches {pattern}")
+                kinds = " or ".join(filter(str.islower, suffixes))
+                raise self._missing(key, f"no {kinds} file matches {pattern}")
             files += sorted(found)
         return tuple(dict.fromkeys(files))
+
+    def _samples(self, model: str) -> tuple[Path, ...]:
+        """In their order, and with any repeats: a model's inputs take them in turn."""
+        key, suffixes = f"samples.{model}", (*_SAMPLE_SUFFIXES, *map(str.upper, _SAMPLE_SUFFIXES))
+        patterns = self.settings.samples[model]
+        return tuple(path for each in patterns for path in self._files(key, (each,), suffixes))
 
     def _folder(self, key: str, entry: str, board: Board) -> Path:
         path = self._path(entry.replace("{board}", board.name))

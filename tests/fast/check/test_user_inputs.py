@@ -1,4 +1,7 @@
 import re
+import subprocess
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +10,7 @@ from armnn_deploy.base.errors import InputError
 from armnn_deploy.check.user_inputs import read_samples
 from armnn_deploy.model import tflite
 from support.models import Net
+from support.projects import new_project
 from support.tool import WANDBOARD, deploy
 
 
@@ -46,14 +50,14 @@ def files(folder, *contents):
     ],
 )
 def test_every_way_of_saving_a_sample_gives_the_same(tmp_path, contents):
-    values = read_samples(GRAPH, files(tmp_path, *contents))
+    values, _ = read_samples(GRAPH, files(tmp_path, *contents))
     assert [(v.shape, v.tobytes()) for v in values.values()] == [
         ((1, *each.shape), each.tobytes()) for each in (A, B)
     ]
 
 
 def test_samples_may_be_stacked_or_repeated(tmp_path):
-    values = read_samples(
+    values, _ = read_samples(
         GRAPH, files(tmp_path, np.vstack([A, A + 1]), np.vstack([B, B]), A + 2, B)
     )
     assert values[GRAPH.inputs[0]][:, 0, 0, 0].tolist() == [0, 1, 2]
@@ -91,3 +95,41 @@ def test_bad_input_is_refused_before_anything_is_built(saved, tmp_path):
     arguments[1] = saved(net.finish(net.unary("RELU", net.input(1, 2**15, 2**15, 3))))
     assert "the limit is 1,024 MB" in deploy(*arguments, env=env, expect=2).stderr
     assert not (tmp_path / "home").exists()
+
+
+def test_a_device_without_end_and_a_small_file_that_unpacks_hugely_are_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "bomb.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bomb:
+        bomb.writestr("a.npy", bytes(513 << 20))
+    for path in (Path("/dev/zero"), tmp_path / "bomb.npz"):
+        with pytest.raises(InputError, match="over the limit of 512 MB"):
+            read_samples(GRAPH, [path, path])
+    assert "over the limit" in deploy("build", "--project", "/dev/zero", expect=2).stderr
+
+
+def test_a_pipe_is_read_as_a_file_is(tmp_path):
+    (file,) = files(tmp_path, {"a": A, "b": B})
+    with subprocess.Popen(["cat", file], stdout=subprocess.PIPE) as cat:
+        values, _ = read_samples(GRAPH, [Path(f"/dev/fd/{cat.stdout.fileno()}")])
+    assert np.array_equal(values[GRAPH.inputs[0]][0], A)
+
+
+@pytest.mark.parametrize(
+    ("options", "key", "said"),
+    [
+        (["--samples", "modle=file0"], "", "Did you mean model?"),
+        (["--samples", "file0"], "", "is not NAME=FILE"),
+        (["--samples", "model=absent.npy"], "", "absent.npy: No such file"),
+        (["--samples", "model=file0"], "", "2 inputs, but 1"),
+        (["--input-range", "0"], "", "is not LOW,HIGH"),
+        ([], 'samples.model = "photos/*.jpg"', "samples.model: no .npy or"),
+        ([], 'samples.other = "file0"', "no model has that name"),
+        ([], "input_ranges.model = [0, 1, 2]", "input_ranges.model"),
+    ],
+)
+def test_a_builds_samples_are_read_before_anything_is_built(saved, tmp_path, options, key, said):
+    saved(_model())
+    files(tmp_path, A)
+    new_project(tmp_path, 'models = "model.tflite"', key)
+    env = {"ARMNN_DEPLOY_HOME": tmp_path / "home"}
+    assert said in deploy("build", *options, cwd=tmp_path, env=env, expect=2).stderr
+    assert not (tmp_path / "home/conan").exists()

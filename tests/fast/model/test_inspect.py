@@ -1,6 +1,8 @@
 import contextlib
 import gzip
 import io
+import re
+import shlex
 import zipfile
 
 import numpy as np
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.build.models import read_models
+from armnn_deploy.build.request import ModelChoices
 from armnn_deploy.check.checking import refused
 from armnn_deploy.model import tflite, tflite_rules
 from armnn_deploy.model.model import read_model
@@ -144,11 +147,11 @@ def test_a_wrong_shape_is_refused(saved, typed, said):
 
 def test_each_of_several_models_gets_its_own_shapes(saved):
     paths = [saved(open_network(), "a.tflite"), saved(random_network(0), "b.tflite")]
-    fixed, untouched = read_models(paths, {"image": (1, 2, 2, 3)})
+    fixed, untouched = read_models(ModelChoices(paths, {"image": (1, 2, 2, 3)}))
     assert fixed.inspection.inputs[0].shape == (1, 2, 2, 3)
     assert untouched.content == random_network(0)
     with pytest.raises(InputError, match="no model has an input named picture"):
-        read_models(paths, {"picture": (1,)})
+        read_models(ModelChoices(paths, {"picture": (1,)}))
 
 
 def test_weights_after_the_flatbuffer_are_noticed_and_brought_inside(saved):
@@ -249,3 +252,17 @@ def test_a_parameter_that_is_computed_and_state_that_is_lost_are_warned_of():
     net = Net()
     stateful = net.finish(net.binary("ADD", net.input(4), net.tensor((4,), isVariable=True)))
     assert [(it.rule, it.severity) for it in review(stateful)] == [("state-not-kept", "warning")]
+
+
+def test_a_tensors_name_steers_neither_a_terminal_nor_a_shell(saved):
+    name = "\x1b]0;title\x07\x1b[2J\x9b $(reboot)"
+    net = Net()
+    model = saved(net.finish(net.unary("RELU", net.input(1, 1, name=name, shapeSignature=[1, -1]))))
+    for done in (
+        deploy("inspect", model, expect=1),
+        deploy("inspect", model, "--input-shape", "other=1,2", expect=2),
+        deploy("build", "--target", WANDBOARD, "--model", model, cwd=model.parent, expect=1),
+    ):
+        assert "$(reboot)" in done.stdout + done.stderr
+        assert not re.search("[\x1b\x07\x9b]", done.stdout + done.stderr)
+    assert shlex.split(review(model.read_bytes())[0].fix)[2] == f"{name}=1,N,"

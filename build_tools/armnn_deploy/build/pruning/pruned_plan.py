@@ -11,6 +11,7 @@ from armnn_deploy.base.templates import render
 from armnn_deploy.build.pruning.pruner import Pruning
 from armnn_deploy.libraries.pinned.runtime_cuts import RUNTIME_LIBRARIES
 from armnn_deploy.libraries.pinned.symbols import ACL
+from armnn_deploy.link.choices import advice_to_prefer
 from armnn_deploy.link.plan import Argument, Binary, EditedArchive, LinkPlan
 from armnn_deploy.link.planner import Planner
 from armnn_deploy.target.application import Application
@@ -20,7 +21,8 @@ _THROW = "generated/throw_pruned.cpp"
 
 def pruned_plan(planner: Planner, pruning: Pruning) -> LinkPlan:
     plan, linker = planner.plan(), planner.linker
-    sources = {_THROW: render("throw_pruned.cpp.j2")} | {
+    later = [advice_to_prefer(it.id, planner.choices) for it in planner.choices.backends[1:]]
+    sources = {_THROW: render("throw_pruned.cpp.j2", advice=" ".join(later))} | {
         f"generated/pruned_{number}.cpp": render("pruned.cpp.j2", step=step, number=number)
         for number, step in enumerate(pruning.steps, start=1)
     }

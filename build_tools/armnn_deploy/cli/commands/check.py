@@ -19,7 +19,7 @@ from armnn_deploy.device.ssh import Ssh
     "input_files",
     multiple=True,
     type=FILE,
-    help="Also compare on your own data: .npy or raw, in the model's input order, or .npz.",
+    help="Also compare on this: .npz, or .npy, raw, PNG, JPEG or WAV for each input in turn.",
 )
 @click.option("--no-fallback", is_flag=True, help="Fail if any operator leaves the first backend.")
 @format_option("json", "html")
@@ -34,7 +34,6 @@ from armnn_deploy.device.ssh import Ssh
 )
 def command(
     host: Ssh | None,
-    input_files: tuple[Path, ...],
     no_fallback: bool,
     style: str,
     out: Path | None,
@@ -55,13 +54,13 @@ def command(
     from armnn_deploy.check.bundle import save_reproducers, support_bundle, versions
     from armnn_deploy.check.checking import check_afresh, forbidding_fallback
 
-    inputs = {path.resolve() for path in (options["model"], *input_files)}
+    inputs = {path.resolve() for path in (options["model"], *options["input_files"])}
     for written in (bundle, save_model):
         if written and written.resolve() in inputs:
             raise click.UsageError(f"{written} is an input, and would be overwritten")
     model, environment, choices = build_options.model_meant(options)
     board = environment.board
-    result = check_afresh(model, environment, choices, host, input_files, timeout)
+    result = check_afresh(model, environment, choices, host, timeout)
     if no_fallback:
         result = forbidding_fallback(result)
     saved = save_reproducers(result, (out or Path("out", board.name)) / "faults")
