@@ -178,7 +178,7 @@ def test_a_run_abandoned_just_before_its_start_never_starts(tmp_path):
     (tmp_path / "sh").write_text(f'#!{shell}\n{abandon}\nexec {shell} "$@"\n')
     (tmp_path / "sh").chmod(0o755)
     done = subprocess.run(
-        [shell, script, "execute", top, folder, "echo", "started"],
+        [shell, script, "execute", top, folder, "--", "echo", "started"],
         env={"PATH": f"{tmp_path}{os.pathsep}{os.defpath}"},
         capture_output=True,
         text=True,
