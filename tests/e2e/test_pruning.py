@@ -57,7 +57,7 @@ def test_a_backend_that_no_model_uses_is_left_out_unless_named(pruned, tmp_path)
     assert emulate(program, "--list-backends").stdout == "CpuAcc\n"
     assert "No model uses CpuRef" in done.stdout
 
-    program, _ = build_for(tmp_path, {"conv": convolution()}, "--backends", "CpuRef,CpuAcc")
+    program, _ = build_for(tmp_path, {"conv": convolution()}, "--backends", "CpuAcc,CpuRef")
     assert_agrees_with_litert(program, convolution(), tmp_path)
     assert emulate(program, "--list-backends").stdout == "CpuAcc\nCpuRef\n"
     refusal, _ = run_model(program, convolution(), tmp_path, "--backends", "CpuRef")
@@ -173,3 +173,10 @@ def test_a_random_network_is_pruned_for_exactly(built, tmp_path, seed, kernels):
 @pytest.mark.parametrize("name", and_generated(*MLPERF_TINY))
 def test_an_mlperf_tiny_program_is_within_its_size(built, tmp_path, name):
     assert built("--model", realistic_model(name, tmp_path)).stat().st_size <= 1_700_000
+
+
+def test_a_build_links_once_and_reads_the_store_but_check_runs_afresh(pruned, tmp_path):
+    said = build_for(tmp_path, {"conv": convolution()}, "-v")[1].stderr
+    assert said.count("-Wl,-Map=") == 1
+    assert "Checking" not in said
+    assert "Checking" in deploy("check", "conv.tflite", "--target", WANDBOARD, cwd=tmp_path).stderr

@@ -49,9 +49,12 @@ class Proof:
         counts = " and ".join(map(str, model.runs))
         self.held.append(f"{model.name} is bit for bit as in the full runner, on {counts} threads")
 
+    def summary(self, what_ran: str = "") -> list[str]:
+        heading = f"{what_ran}under {self.runner.device.description}:"
+        return [heading, *self.held] if self.held else []
+
     def _fail(self, what: str, outcome: Outcome) -> None:
-        said = outcome.stderr.strip().splitlines()[-1:]
-        message = ": ".join([f"{self.runner.program.name} {what}", *said])
+        message = f"{self.runner.program.name} {what}: {outcome.last_words}".removesuffix(": ")
         fix = "Mend the other findings first. If there are none, check the board file's CPU."
         self.findings.append(Finding("run-failed", Severity.ERROR, message, fix))
 
@@ -72,11 +75,13 @@ def prove(
         sysroot=root,
         max_size=max_size,
     )
-    on_cpu = sorted(choices.cpu_backends)
+    on_cpu = choices.cpu_backends
     proof = Proof(Runner(work / planner.runner.name, Qemu(target.board, root), on_cpu))
     proof.lists_backends(wanted)
     if on_cpu and not prepared.pruning:
         proof.passes_self_test()
+    if on_cpu == wanted:  # then the program must know their order by itself
+        proof.runner = replace(proof.runner, backends=())
     for model in prepared.models:
         if model.runs:
             proof.repeats(model)

@@ -13,6 +13,8 @@ from armnn_deploy.base.units import parse_size
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
+_NUMBER = r"[-+]?(?:\d{1,12}(?:\.\d+)?|\.\d+)"
+
 PATH = click.Path(path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -20,9 +22,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 model_argument = click.argument("model", type=PATH)
 
 
-def complete_board(
-    _ctx: click.Context, _param: click.Parameter, start: str
-) -> list[CompletionItem]:
+def complete_board(_ctx: object, _param: object, start: str) -> list[CompletionItem]:
     from armnn_deploy.target.board import shipped_boards
 
     names = [CompletionItem(name) for name in shipped_boards() if name.startswith(start)]
@@ -45,9 +45,7 @@ target_option = click.option(
 )
 
 
-def comma_separated(
-    _ctx: click.Context, _param: click.Parameter, text: str | None
-) -> tuple[str, ...]:
+def comma_separated(_ctx: object, _param: object, text: str | None) -> tuple[str, ...]:
     """A callback that turns "A, B" into ("A", "B"), without repeats."""
     words = (word.strip() for word in (text or "").split(","))
     return tuple(dict.fromkeys(word for word in words if word))
@@ -73,9 +71,7 @@ def debug_file_options(command: _Command) -> _Command:
     return link_map(debug_file(command))
 
 
-def _shapes(
-    _ctx: click.Context, _param: click.Parameter, given: tuple[str, ...]
-) -> dict[str, tuple[int, ...]]:
+def _shapes(_ctx: object, _param: object, given: tuple[str, ...]) -> dict[str, tuple[int, ...]]:
     shapes: dict[str, tuple[int, ...]] = {}
     for text in given:
         name, equals, sizes = text.rpartition("=")
@@ -96,6 +92,28 @@ input_shape_option = partial(
     multiple=True,
     callback=_shapes,
     help="Fix the open dimensions of an input. Once for each.",
+)
+
+
+def _ranges(_ctx: object, _param: object, given: tuple[str, ...]) -> dict[str, tuple[float, ...]]:
+    ranges: dict[str, tuple[float, ...]] = {}
+    for text in given:
+        name, _, ends = text.rpartition("=")
+        found = re.fullmatch(rf"[\s\[(]*({_NUMBER})\s*(?:,|\.\.)\s*({_NUMBER})[\s\])]*", ends)
+        if not found:
+            raise click.BadParameter(f"{text!r} is not LOW,HIGH, such as -1,1 or NAME=0,255")
+        ranges[name.strip()] = tuple(map(float, found.groups()))
+    return ranges
+
+
+input_range_option = partial(
+    click.option,
+    "--input-range",
+    "input_ranges",
+    metavar="[NAME=]LOW,HIGH",
+    multiple=True,
+    callback=_ranges,
+    help="The values of black and white, or of a sound's extremes, for the model NAME or for all.",
 )
 
 

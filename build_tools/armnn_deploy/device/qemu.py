@@ -1,12 +1,12 @@
 """Running a program under QEMU's user-mode emulation of the board's own CPU."""
 
-import resource
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from armnn_deploy.base import process
+from armnn_deploy.base.errors import HostError
 from armnn_deploy.target.board import Board
 
 
@@ -16,6 +16,8 @@ class Qemu:
     runtime_root: Path | None = None
     """Where a dynamic program's loader and C libraries are."""
     options: tuple[str, ...] = ()
+    emulator: tuple[str, ...] = ()
+    """The command to use in place of the installed QEMU."""
 
     @property
     def description(self) -> str:
@@ -23,8 +25,8 @@ class Qemu:
 
     def command(self, program: Path, arguments: Sequence[str]) -> list[str]:
         root = ["-L", str(self.runtime_root)] if self.runtime_root else []
-        emulator = [self.board.qemu_program, "-cpu", self.board.qemu_cpu, *root, *self.options]
-        return [*emulator, str(program.absolute()), *arguments]
+        emulator = [*(self.emulator or [self.board.qemu_program]), "-cpu", self.board.qemu_cpu]
+        return [*emulator, *root, *self.options, str(program.absolute()), *arguments]
 
     def run(
         self,
@@ -35,16 +37,19 @@ class Qemu:
         env: Mapping[str, str] | None = None,
         timeout: float | None,
     ) -> process.Outcome:
-        _forbid_core_files()
-        return process.run(self.command(program, arguments), cwd=folder, env=env, timeout=timeout)
+        command = self.command(program, arguments)
+        outcome = process.run(command, cwd=folder, env=env, timeout=timeout)
+        if self._itself_failed(outcome):
+            ending = f"{self.board.qemu_program} {outcome.ending}"
+            raise HostError(f"{ending}\n{outcome.last_words}".strip())
+        return outcome
 
     def run_attached(self, program: Path, arguments: Sequence[str]) -> int:
         """On our own standard streams. Returns the status."""
-        _forbid_core_files()
         return subprocess.call(process.announced(self.command(program, arguments)))
 
-
-def _forbid_core_files() -> None:
-    """QEMU inherits the limit, and would otherwise write a core file for a guest that crashes."""
-    _, hard_limit = resource.getrlimit(resource.RLIMIT_CORE)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, hard_limit))
+    def _itself_failed(self, outcome: process.Outcome) -> bool:
+        """QEMU ends as its guest does, but says so when that is by a crash."""
+        if outcome.status < 0:
+            return not outcome.timed_out and "uncaught target signal" not in outcome.stderr
+        return not outcome.ok and outcome.last_words.startswith(f"{self.board.qemu_program}: ")
