@@ -12,20 +12,20 @@ _VER_FLG_WEAK = 2
 _MOST_RECORDS = 200  # a damaged count would otherwise be believed
 
 
-def needed_versions(elf: Elf) -> dict[str, list[str]]:
-    """Each version without which the loader refuses the file, and the symbols that ask for it."""
+def needed_versions(elf: Elf) -> dict[tuple[str, str], list[str]]:
+    """Each library and version without which the loader refuses the file, and the symbols why."""
     section = _section(elf, _SHT_VERNEED)
     if not isinstance(section, GNUVerNeedSection):
         return {}
     with decoding(elf.name):
         names = {
-            version["vna_other"]: version.name
-            for _, versions in islice(section.iter_versions(), _MOST_RECORDS)
+            version["vna_other"]: (library.name or "", version.name)
+            for library, versions in islice(section.iter_versions(), _MOST_RECORDS)
             for version in islice(versions, _MOST_RECORDS)
             if not version["vna_flags"] & _VER_FLG_WEAK
         }
         numbers = np.frombuffer(elf.contents(".gnu.version"), elf.tables.byte_order + "u2")
-    needed: dict[str, list[str]] = {name: [] for name in names.values()}
+    needed: dict[tuple[str, str], list[str]] = {name: [] for name in names.values()}
     for symbol, number in zip(elf.dynamic_symbols, numbers.tolist(), strict=False):
         if number & 0x7FFF in names:
             needed[names[number & 0x7FFF]].append(symbol.name)

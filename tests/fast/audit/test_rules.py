@@ -1,5 +1,6 @@
 """The rules about the board, the C library, the stack and the size."""
 
+import shutil
 import signal
 
 import pytest
@@ -89,6 +90,53 @@ def test_libc_too_new(workshop, tmp_path):
     assert note.severity == "note"
     own = workshop.library("libc.so.6").parents[1]
     assert not findings(audit_file(program, board=BOARD, sysroot=own), "libc-too-new")
+
+
+@pytest.mark.parametrize(
+    ("library", "version"),
+    [
+        ("libm.so.6", "GLIBC_2.29"),
+        ("libstdc++.so.6", "CXXABI_1.3.13"),
+        ("libstdc++.so.6", "CXXABI_ARM_1.3.3"),
+        ("libgcc_s.so.1", "GCC_3.5"),
+    ],
+)
+def test_each_version_is_held_against_its_own_library(workshop, tmp_path, library, version):
+    source = """#include <cmath>
+        #include <exception>
+        #include <string>
+        static std::string text;
+        int main(int n, char**) { auto e = std::current_exception(); return std::exp(n) / n; }"""
+    program = workshop.link(
+        "app", workshop.compile("app.o", source + "int f(int a) { return 9 / a; }")
+    )
+    (lib := tmp_path / "root/lib").mkdir(parents=True)
+    for name in (
+        "ld-linux-armhf.so.3",
+        "libc.so.6",
+        "libm.so.6",
+        "libstdc++.so.6",
+        "libgcc_s.so.1",
+    ):
+        shutil.copy(workshop.library(name), lib / name)
+    assert not findings(audit_file(program, sysroot=lib.parent), "libc-too-new")
+
+    older = version[:-1] + "_"
+    (lib / library).write_bytes(
+        (lib / library).read_bytes().replace(f"{version}\0".encode(), f"{older}\0".encode())
+    )
+    assert f"`{version}' not found" in workshop.run(program, sysroot=lib.parent).stderr
+    (finding,) = findings(audit_file(program, sysroot=lib.parent), "libc-too-new")
+    assert library in finding.message and f"needs {version} for" in finding.message
+
+
+def test_a_boards_glibcxx_decides_on_cxxabi(workshop, tmp_path):
+    source = "#include <exception>\nint main() { return bool(std::current_exception()); }"
+    program = workshop.link("app", workshop.compile("app.o", source))
+    for glibcxx, too_new in (("3.4.28", True), ("3.4.29", False)):
+        board = load_board(str(board_file(tmp_path / "b.toml", glibc="2.99", glibcxx=glibcxx)))
+        found = findings(audit_file(program, board=board), "libc-too-new")
+        assert ["CXXABI_1.3.13" in each.message for each in found] == [True] * too_new
 
 
 def test_only_calls_from_outside_libc_count_as_dlopen(workshop, program):
