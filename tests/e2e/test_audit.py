@@ -8,6 +8,7 @@ from armnn_deploy.audit.auditing import audit_file
 from armnn_deploy.libraries.library_cache import LibraryCache
 from armnn_deploy.target.board import load_board
 from armnn_deploy.target.target import probe_target
+from support import start_up
 from support.binaries import (
     LINKERS,
     LISTER,
@@ -68,6 +69,43 @@ def test_the_audit_equals_the_program(shop, link_lines, mode, linker, kind):
         assert result.ok == (expected == BOTH)
     if mode == "plain" and kind == "-static":
         assert not audit_file(shop.stripped(program), with_sizes=False).ok
+
+
+def test_fix_link_says_what_is_missing(libraries, tmp_path):
+    def said(*options, without=""):
+        archives = (path for path in libraries.archives if path.name != without)
+        return deploy("fix-link", *archives, "--out", tmp_path, *options).stderr
+
+    assert "warning" not in said()
+    assert "add the Compute Library's" in said(without="libarm_compute-static.a")
+    assert "warning" not in said("--backends", "CpuRef", without="libarm_compute-static.a")
+    assert "add libflatbuffers.a" in said(without="libflatbuffers.a")
+
+
+@pytest.mark.parametrize("case", ["removed at exit", "removed later", "swapped away"])
+def test_the_real_registry_is_undone(libraries, shop, link_lines, case):
+    head = "#include <armnn/BackendRegistry.hpp>\n#include <armnn/backends/IBackendInternal.hpp>\n"
+    head += "#define FACTORY []() -> IBackendInternalUniquePtr "
+    head += '{ throw BackendUnavailableException("none"); }\n'
+    armnn = libraries.package("armnn")
+    includes = (f"-I{armnn.folder / each}" for each in armnn.include_dirs)
+    shop.compile("case.o", head + start_up.source_of(case), *includes)
+    inputs = ("-static", "-Wl,--gc-sections", "case.o", "lister.o", *link_lines["plain"][0])
+    start_up.assert_never_sure_and_wrong(shop, shop.link("case", *inputs, linker="lld"), case)
+
+
+def test_a_runtime_that_comes_and_goes_before_main_removes_nothing(libraries, shop, link_lines):
+    source = LISTER.replace(
+        "int main", "static int early = (armnn::IRuntime::Create({}), 0);\nint main"
+    )
+    armnn = libraries.package("armnn")
+    shop.compile("early.o", source, *(f"-I{armnn.folder / each}" for each in armnn.include_dirs))
+    program = shop.link("early", "-static", "early.o", *link_lines["whole"][0], linker="lld")
+    assert_audit_equals_run(audit_file(shop.stripped(program), with_sizes=False), BOTH)
+
+
+def test_our_own_program_gets_no_warning(built):
+    assert audit_file(built(), board=BOARD, with_sizes=False).findings == ()
 
 
 def test_the_real_archives(libraries):

@@ -80,7 +80,9 @@ def test_debians_compute_library_fits_the_wandboard(suite):
     assert files
     for path in files:
         result = audit_file(path, board=BOARD, with_sizes=False)
-        assert result.ok and not result.backends, result.findings
+        assert result.ok, result.findings
+        expected = {"NEON", "CL"} if "graph" in path.name else set()
+        assert statuses(result) == dict.fromkeys(expected, "registered")
 
 
 def test_googles_wheel_needs_vfpv4(tmp_path):

@@ -12,6 +12,8 @@ from armnn_deploy.base.markdown import fenced, plain
 from armnn_deploy.base.text import finding_lines, one_line, printable
 from armnn_deploy.elf.file import Kind
 
+_NOTHING = "Nothing to judge: no Arm NN was found in this file."
+
 
 @dataclass(frozen=True)
 class AuditReport(JsonReport):
@@ -27,6 +29,13 @@ class AuditReport(JsonReport):
     """The board's name."""
     backends: Mapping[str, BackendState]
     """By id: every required backend, and every one found."""
+    holds_armnn: bool | None = None
+    """False when neither Arm NN nor the Compute Library's graph is in the file or used by it.
+
+    There was then nothing to judge about backends, whatever `ok` says.
+    """
+    cpu_fits: tuple[str, ...] | None = None
+    """The build id of each file that fits the board's CPU, followed by that CPU."""
 
 
 def render_audit(
@@ -51,6 +60,7 @@ def render_audit(
         result=result,
         name=Path(result.file).name,
         summary=_summary(result),
+        nothing=_NOTHING,
         tree=size_tree(result.sizes) if result.sizes and format == "html" else None,
         savings=savings,
         kept=kept,
@@ -97,7 +107,10 @@ def _verdict(result: AuditResult) -> str:
     severities = [finding.severity for finding in result.findings]
     counts = [(severities.count(each), each) for each in (Severity.ERROR, Severity.WARNING)]
     tally = ", ".join(f"{n} {each}{'s' * (n > 1)}" for n, each in counts if n)
-    return f"The audit {'passed' if result.ok else 'failed'}{f': {tally}' if tally else ''}."
+    if result.ok and not result.holds_armnn:
+        others = f"gave {tally}" if tally else "found no fault"
+        return f"{_NOTHING} The rules for any file {others}."
+    return f"The audit {result.verdict}{f': {tally}' if tally else ''}."
 
 
 def _made_printable(result: AuditResult) -> AuditResult:

@@ -32,8 +32,15 @@ class AuditResult:
     findings: tuple[Finding, ...]
     rules: tuple[str, ...]
     """Those that applied to this file and these options."""
+    holds_armnn: bool
+    """Or the Compute Library's graph. If not, there was nothing to judge about backends."""
+    cpu_fits: tuple[str, ...]
     sizes: Sizes | None = None
 
     @property
     def ok(self) -> bool:
         return not has_errors(self.findings)
+
+    @property
+    def verdict(self) -> str:
+        return "failed" if not self.ok else "passed" if self.holds_armnn else "nothing to judge"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from armnn_deploy.audit import backend_rules, cpu_rules, libc_rules, static_rules
 from armnn_deploy.audit.audit_result import AuditResult
-from armnn_deploy.audit.backend_evidence import gather_evidence
+from armnn_deploy.audit.backend_evidence import gather_evidence, holds_anything_to_judge
 from armnn_deploy.audit.subject import Expectations, Subject
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.base.text import some_of
@@ -68,6 +68,8 @@ def _apply_rules(subject: Subject, expected: Expectations) -> AuditResult:
     if expected.max_size is not None:
         rules["size-budget"] = _size_budget(subject, expected.max_size)
     findings = [finding for found in rules.values() for finding in found]
+    is_doubted = any(finding.rule == "cpu-mismatch" for finding in findings)
+    fits = cpu_rules.fit_claims(subject, board) if board and not is_doubted else {}
     return AuditResult(
         file=str(subject.path),
         kind=subject.kind,
@@ -77,6 +79,8 @@ def _apply_rules(subject: Subject, expected: Expectations) -> AuditResult:
         backends=states,
         findings=tuple(sorted(findings, key=lambda each: list(Severity).index(each.severity))),
         rules=tuple(dict.fromkeys([*rules, *(finding.rule for finding in findings)])),
+        holds_armnn=holds_anything_to_judge(subject, evidence),
+        cpu_fits=tuple(fits.values()),
     )
 
 

@@ -1,7 +1,7 @@
-"""Gathering what each file of a program shows about backends. `backends.py` judges it."""
+"""Gathering what each file of a program shows about backends. `backend_rules.py` judges it."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -18,16 +18,26 @@ from armnn_deploy.link.backend_classes import (
     known_id,
     upstream_classes,
 )
+from armnn_deploy.link.deregistration import DEREGISTER_SYMBOL, SWAP_SYMBOL
+from armnn_deploy.link.graph_backends import (
+    GRAPH_BASE_CLASS,
+    GRAPH_REGISTRY_SYMBOL,
+    NO_GRAPH_BACKEND_MESSAGE,
+    graph_registrations,
+)
 from armnn_deploy.link.id_tracing import IdTracer
-from armnn_deploy.link.registrars import registrars_among
+from armnn_deploy.link.registrars import graph_registrars_among, registrars_among
 from armnn_deploy.link.registrations import (
     REGISTER_MESSAGE,
     REGISTER_SYMBOL,
     When,
+    fatal_initialiser,
     find_registrations,
 )
 
 _LOOKUP_MESSAGE = b" has no IBackend factory registered"
+_REGISTRY_NAMES = (REGISTER_SYMBOL, DEREGISTER_SYMBOL, SWAP_SYMBOL, BASE_CLASS)
+_GRAPH_REGISTRY = "the registry of the Compute Library's graph"
 _PLUGIN_FOLDER = re.compile("armnn|backend", re.IGNORECASE)
 # Source files that messages quote, and the folder to which the debug layer writes.
 _OTHER_PATH = re.compile(r"\.[ch]\w*$|^/ArmNNIntermediateLayerOutputs")
@@ -48,6 +58,15 @@ class Evidence:
     plugins: list[Clue] = field(default_factory=list)
     uncertain: list[Clue] = field(default_factory=list)
     """Code that may or may not come to register the backend."""
+    removals: list[Clue] = field(default_factory=list)
+    """Code that may take the backend out again. Without an id it may take any."""
+    fatal: list[str] = field(default_factory=list)
+    """Initialisers that keep `main` from running."""
+    graph: list[Clue] = field(default_factory=list)
+    """The proven registrars of the Compute Library's graph library."""
+    graph_runtimes: list[str] = field(default_factory=list)
+    """The files that hold that library's code for choosing a backend."""
+    has_graph_backend: bool = False
     classes: list[Clue] = field(default_factory=list)
     broken_plugins: list[Clue] = field(default_factory=list)
     registries: list[str] = field(default_factory=list)
@@ -58,6 +77,16 @@ class Evidence:
     """What was looked at in vain."""
 
 
+def holds_anything_to_judge(subject: Subject, evidence: Evidence) -> bool:
+    """Whether Arm NN or the graph library is there, or is used."""
+    names = (b"5armnn", b"libarmnn.so", b"11arm_compute5graph")
+    return (
+        replace(evidence, doubts=[]) != Evidence()
+        or any(file.elf.loads(name) for file in subject.files for name in names)
+        or any(member.mentions(name) for member in subject.members for name in names)
+    )
+
+
 def gather_evidence(subject: Subject) -> Evidence:
     evidence = Evidence()
     if subject.linked is None:
@@ -65,9 +94,49 @@ def gather_evidence(subject: Subject) -> Evidence:
     for file in subject.files:
         with decoding(str(file.path)):
             _from_file(file, subject, evidence)
+            _from_graph_library(file, subject, evidence)
+    for file in subject.files if evidence.registrars or evidence.graph or evidence.plugins else ():
+        with decoding(str(file.path)):
+            if file.walker and (fatal := fatal_initialiser(file.walker)):
+                evidence.fatal.append(
+                    f"{fatal[0]}{_place(file, subject)} runs {file.walker.image.describe(fatal[1])}"
+                    ", which throws or ends the program before main"
+                )
     if lost := subject.libraries.not_found:
         evidence.doubts.append(f"{', '.join(lost)} could not be found to look into")
     return evidence
+
+
+def _place(file: Linked, subject: Subject) -> str:
+    return "" if file is subject.linked else f" of {file.path.name}"
+
+
+def _from_graph_library(file: Linked, subject: Subject, evidence: Evidence) -> None:
+    elf, place = file.elf, _place(file, subject)
+    is_named = elf.mentions(GRAPH_REGISTRY_SYMBOL.encode()) and any(
+        s.section and s.name == GRAPH_REGISTRY_SYMBOL for s in file.symbols or elf.dynamic_symbols
+    )
+    if is_named or elf.loads(NO_GRAPH_BACKEND_MESSAGE):
+        evidence.graph_runtimes.append(file.path.name)
+    if not elf.loads(GRAPH_BASE_CLASS.encode()):
+        return
+    if file.walker is None:
+        evidence.doubts.append(_unreadable(file))
+        return
+    for each in graph_registrations(file.walker):
+        evidence.has_graph_backend = True
+        said = f"{each.slot}{place} runs {file.walker.image.describe(each.function)}, which "
+        if each.when is When.ALWAYS:
+            evidence.graph.append(Clue(each.backend, f"{said}adds it to {_GRAPH_REGISTRY}"))
+        elif each.slot:
+            evidence.uncertain.append(Clue(each.backend, f"{said}may add it to {_GRAPH_REGISTRY}"))
+        else:
+            said = f"its class{place} is linked, but no initialiser adds it to {_GRAPH_REGISTRY}"
+            evidence.uncertain.append(Clue(each.backend, said))
+
+
+def _unreadable(file: Linked) -> str:
+    return f"the code of {file.path.name} cannot be followed, as {why_unreadable(file.elf)}"
 
 
 def _from_file(file: Linked, subject: Subject, evidence: Evidence) -> None:
@@ -77,13 +146,13 @@ def _from_file(file: Linked, subject: Subject, evidence: Evidence) -> None:
         evidence.registries.append(name)
         if subject.kind is not Kind.STATIC:
             _from_plugin_folders(file, subject, evidence)
-    elif not (elf.loads(REGISTER_SYMBOL.encode()) or elf.loads(BASE_CLASS.encode())):
+    elif not any(elf.loads(each.encode()) for each in _REGISTRY_NAMES):
         if elf.mentions(b"UPX!") and not elf.sections:
             evidence.doubts.append(f"{name} is packed with UPX")
         return
-    place = "" if file is subject.linked else f" of {name}"
+    place = _place(file, subject)
     if file.walker is None:
-        evidence.doubts.append(f"the code of {name} cannot be followed, as {why_unreadable(elf)}")
+        evidence.doubts.append(_unreadable(file))
         for backend, type_name in upstream_classes(elf.loads):
             evidence.uncertain.append(Clue(backend, f"the name of {type_name} is in {name}"))
         return
@@ -104,11 +173,15 @@ def _from_file(file: Linked, subject: Subject, evidence: Evidence) -> None:
         if each.when is When.IF_CALLED:
             said = f"{function}{place} calls BackendRegistry::Register {passing} if it is called"
         elif each.when is When.SOMETIMES:
-            said += " on some paths only"
+            said += ", but a condition, an exception or an exit may keep it from that"
         elif apart:
             said += " in a second copy of Arm NN"
         sure = each.when is When.ALWAYS and each.backend and not apart
         (evidence.registrars if sure else evidence.uncertain).append(Clue(each.backend, said))
+    for each in result.removals:
+        function = image.describe(each.function)
+        said = f"{each.slot}{place} runs {function}, which" if each.slot else f"{function}{place}"
+        evidence.removals.append(Clue(each.backend, f"{said} may take it out of the registry"))
     evidence.doubts += [result.doubt] if result.doubt else []
     if result.stranded_calls:
         sites = ", ".join(f"{site:#x}" for site in result.stranded_calls[:4])
@@ -199,8 +272,20 @@ def _from_objects(subject: Subject, evidence: Evidence) -> None:
             sure = each.when is When.ALWAYS and each.backend
             said = f"the initialiser of {registrar.member.label} calls BackendRegistry::Register"
             said += f' with the id "{each.backend}"' if each.backend else " with an unreadable id"
-            said += ", if the link keeps that object" if sure else ", perhaps not on every path"
+            said += (
+                ", if the link keeps that object"
+                if sure
+                else ", perhaps not for good or on every path"
+            )
             (evidence.registrars if sure else evidence.uncertain).append(Clue(each.backend, said))
+    for registrar in graph_registrars_among(subject.members):
+        for each in registrar.registrations:
+            is_sure = each.when is When.ALWAYS
+            said = (
+                f"the initialiser of {registrar.member.label} {'adds' if is_sure else 'may add'} "
+            )
+            said += f"it to {_GRAPH_REGISTRY}, if the link keeps that object"
+            (evidence.graph if is_sure else evidence.uncertain).append(Clue(each.backend, said))
     for member in subject.members:
         if member.is_elf and member.mentions(REGISTER_MESSAGE):
             evidence.registries.append(member.label)

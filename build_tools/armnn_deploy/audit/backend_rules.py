@@ -11,6 +11,7 @@ from armnn_deploy.audit.link_fix import REGISTRARS_ARCHIVE
 from armnn_deploy.audit.subject import Subject
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.elf.file import Kind
+from armnn_deploy.link.graph_backends import GRAPH_BACKENDS
 
 _MISSING = "registrar-missing"
 _TOOLCHAIN = re.compile(
@@ -21,6 +22,7 @@ _TOOLCHAIN = re.compile(
 def backend_states(evidence: Evidence, required: Sequence[str]) -> dict[str, BackendState]:
     seen = (
         *evidence.registrars,
+        *evidence.graph,
         *evidence.plugins,
         *evidence.uncertain,
         *evidence.classes,
@@ -34,8 +36,13 @@ def _state(backend: str, evidence: Evidence) -> BackendState:
     def about(clues: list[Clue], wanted: str | None = backend) -> list[str]:
         return [each.where for each in clues if each.backend == wanted]
 
-    if proofs := about(evidence.registrars) or about(evidence.plugins):
-        return BackendState(Status.REGISTERED, "; ".join(proofs))
+    proofs = about(evidence.registrars) or about(evidence.plugins)
+    objections = [*(_removals(backend, evidence) if proofs else ()), *evidence.fatal]
+    if proofs := proofs or about(evidence.graph):
+        status = Status.UNKNOWN if objections else Status.REGISTERED
+        return BackendState(
+            status, ", but ".join(filter(None, map("; ".join, (proofs, objections))))
+        )
     linked = [f"the class {name} is linked" for name in about(evidence.classes)]
     if doubts := [*about(evidence.uncertain), *about(evidence.uncertain, None), *evidence.doubts]:
         return BackendState(Status.UNKNOWN, "; ".join([*linked, *doubts]))
@@ -44,6 +51,10 @@ def _state(backend: str, evidence: Evidence) -> BackendState:
     absent = "no .init_array slot leads to code that registers it"
     reasons = [*(linked or ["no class with this id is linked"]), absent, *evidence.remarks]
     return BackendState(Status.MISSING, "; ".join(reasons))
+
+
+def _removals(backend: str, evidence: Evidence) -> list[str]:
+    return [each.where for each in evidence.removals if each.backend in (backend, None)]
 
 
 def registrar_missing(
@@ -73,7 +84,18 @@ def registrar_missing(
 
     nameless = [each for each in evidence.uncertain if each.backend is None]
     unclaimed = [each.where for each in evidence.classes if each.backend is None]
-    if evidence.registries and not states and subject.kind in (Kind.STATIC, Kind.DYNAMIC):
+    is_program = subject.kind in (Kind.STATIC, Kind.DYNAMIC)
+    of_graph = states.keys() & {*GRAPH_BACKENDS.values(), *(c.backend for c in evidence.graph)}
+    if evidence.graph_runtimes and is_program and not (of_graph or evidence.has_graph_backend):
+        yield Finding(
+            _MISSING,
+            Severity.WARNING if evidence.doubts else Severity.ERROR,
+            "The Compute Library's graph library is linked, but none of its backends, so every "
+            'graph will fail with "No backend exists!". Nothing refers to a registrar, such as '
+            "NEDeviceBackend.o, so the linker leaves it in its archive.",
+            _fix(subject, evidence, ["NEON"]),
+        )
+    if evidence.registries and is_program and not states.keys() - of_graph:
         if doubts := [*(each.where for each in nameless), *evidence.doubts]:
             message = f"No backend could be proven to be registered: {'; '.join(doubts)}."
             yield Finding(_MISSING, Severity.WARNING, message, _how_to_settle(subject))
@@ -93,7 +115,7 @@ def registrar_missing(
     elif unclaimed and not (evidence.registrars or evidence.plugins or nameless):
         message = f"The backend class {unclaimed[0]} is linked, but nothing registers a backend."
         yield Finding(_MISSING, Severity.WARNING, message, _fix(subject, evidence, []))
-    if subject.kind is Kind.ARCHIVE and evidence.registrars:
+    if subject.kind is Kind.ARCHIVE and (evidence.registrars or evidence.graph):
         yield Finding(
             "registrar-droppable",
             Severity.NOTE,
@@ -107,7 +129,8 @@ def _fix(subject: Subject, evidence: Evidence, backends: list[str]) -> str:
         return "Put a plug-in that can be loaded on the board, with the libraries that it needs."
     if subject.linked is None:
         return "Build the backend's RegistryInitializer source into the archive, or link it beside."
-    if evidence.registries and subject.path.name not in evidence.registries:
+    of_graph = bool(backends) and set(backends) <= set(GRAPH_BACKENDS.values())
+    if not of_graph and evidence.registries and subject.path.name not in evidence.registries:
         return (
             f"Install the backend's plug-in on the board, or use a {evidence.registries[0]} that "
             "was built with the backend."
@@ -116,17 +139,19 @@ def _fix(subject: Subject, evidence: Evidence, backends: list[str]) -> str:
     paths = sorted({Path(o.path) for o in link_map.origins if o.member}) if link_map else []
     # The new archive of registrars replaces an earlier one, so it must have those backends too.
     if any(path.name == REGISTRARS_ARCHIVE for path in paths):
-        backends = sorted({*backends, *(each.backend or "" for each in evidence.registrars)})
+        kept = (each.backend or "" for each in (*evidence.registrars, *evidence.graph))
+        backends = sorted({*backends, *kept})
     archives = [
         str(link_map.folder / path)
         for path in paths
         if link_map and path.name != REGISTRARS_ARCHIVE and not _TOOLCHAIN.fullmatch(path.name)
     ]
     chosen = ["--backends", ",".join(backends)] if backends else []
-    command = ["armnn-deploy", "fix-link", *(archives or ["path/to/libarmnn.a"]), *chosen]
+    usual = "libarm_compute_graph-static.a" if of_graph else "libarmnn.a"
+    command = ["armnn-deploy", "fix-link", *(archives or [f"path/to/{usual}"]), *chosen]
     return (
         f"{shlex.join(command)} --out registrars\n"
-        "# Link with what it prints. For CpuAcc, name the Compute Library's archive too."
+        "# Link with what it prints. For CpuAcc or NEON, name the Compute Library's archive too."
     )
 
 
@@ -141,7 +166,7 @@ def _how_to_settle(subject: Subject) -> str:
 def registered_twice(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     for backend in sorted({each.backend or "" for each in evidence.registrars}):
         places = [each.where for each in evidence.registrars if each.backend == backend]
-        if len(places) > 1:
+        if len(places) > 1 and not _removals(backend, evidence):
             yield Finding(
                 "registered-twice",
                 Severity.WARNING if subject.kind is Kind.ARCHIVE else Severity.ERROR,

@@ -1,14 +1,17 @@
 """The rule cpu-mismatch: code that needs more than the board's CPU has."""
 
+import json
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from armnn_deploy.audit.subject import Subject
+from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.base.text import some_of
 from armnn_deploy.elf.archive import Member, read_members
+from armnn_deploy.elf.file import map_file
 from armnn_deploy.elf.link_map import LinkMap
 from armnn_deploy.elf.linked import Linked
 from armnn_deploy.elf.object_facts import ObjectFacts
@@ -27,26 +30,33 @@ def mixed_machines(subject: Subject) -> Iterator[Finding]:
         yield Finding(_RULE, Severity.ERROR, message, fix)
 
 
+def fit_claims(subject: Subject, board: "Board") -> dict[Linked, str]:
+    """For each file that has a build id: how a report says that it fits the board's CPU."""
+    cpu = " ".join(filter(None, (board.cpu, board.fpu, board.float_abi)))
+    ids = {file: file.elf.contents(".note.gnu.build-id")[16:].hex() for file in subject.files}
+    return {file: f"{build_id} {cpu}" for file, build_id in ids.items() if build_id}
+
+
+def _proven_earlier(file: Linked, claim: str | None) -> bool:
+    """`build` audits a program while its objects exist, and leaves the report beside it."""
+    try:
+        return claim in json.loads(map_file(file.path.with_name("audit.json"))[:])["cpu_fits"]
+    except (InputError, OSError, ValueError, LookupError, TypeError):
+        return False
+
+
 def cpu_mismatch(subject: Subject, board: "Board") -> Iterator[Finding]:
-    facts = list(subject.objects)
+    facts, claims = list(subject.objects), fit_claims(subject, board)
     for file in subject.files:
         facts.append(own := ObjectFacts.of(file.path.name, file.elf))
         if own.machine == "arm" == board.elf_machine:
             inputs, unread = _linked_objects(file.link_map) if file.link_map else ([], [])
             facts += inputs
-            if not file.link_map or unread:
+            if (not file.link_map or unread) and not _proven_earlier(file, claims.get(file)):
                 yield from _unproven(file, own, unread)
 
     for message in misfits(facts, board):
         yield Finding(_RULE, Severity.ERROR, message, how_to_fit(board))
-    if board.arch == "aarch64" == subject.machine:
-        yield Finding(
-            _RULE,
-            Severity.NOTE,
-            "aarch64 files do not record the CPU extensions that they use, so only the machine "
-            "was checked.",
-            f"Run the program under qemu-aarch64 -cpu {board.qemu_cpu}.",
-        )
 
 
 def _unproven(file: Linked, own: ObjectFacts, unread: list[str]) -> Iterator[Finding]:
@@ -66,7 +76,12 @@ def _unproven(file: Linked, own: ObjectFacts, unread: list[str]) -> Iterator[Fin
         cause += f", and {some_of(unread)}, which its map names, could not be found"
         fix = "Add --link-folder DIR, the folder in which the linker ran, or audit each archive."
     message = f"Nothing proves that {own.label} fits the board's CPU: {cause}."
-    yield Finding(_RULE, Severity.WARNING, message, fix)
+    yield Finding(
+        _RULE,
+        Severity.WARNING,
+        message,
+        f"{fix} If `build` made it, keep its audit.json beside it.",
+    )
 
 
 def _linked_objects(link_map: LinkMap) -> tuple[list[ObjectFacts], list[str]]:

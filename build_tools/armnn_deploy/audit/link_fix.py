@@ -4,12 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from armnn_deploy.audit.link_gaps import link_warnings
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import write_atomically
 from armnn_deploy.elf.archive import archive_of, read_members
 from armnn_deploy.libraries.pinned.symbols import CONFIGURE_LOGGING
 from armnn_deploy.link.pthread import PTHREAD_CURE, built_for_weak_threads
-from armnn_deploy.link.registrars import Registrar, choose_registrars, definer_of, registrars_among
+from armnn_deploy.link.registrars import (
+    Registrar,
+    choose_registrars,
+    definer_of,
+    graph_registrars_among,
+    registrars_among,
+)
 
 REGISTRARS_ARCHIVE = "libarmnn-registrars.a"
 
@@ -23,6 +30,8 @@ class LinkFix:
     """It holds copies of the registrars."""
     arguments: tuple[str, ...]
     cures_pthread: bool
+    warnings: tuple[str, ...]
+    """Why the link may fail all the same."""
 
 
 def fix_link(archives: Sequence[Path], out: Path, backends: Sequence[str]) -> LinkFix:
@@ -36,7 +45,9 @@ def fix_link(archives: Sequence[Path], out: Path, backends: Sequence[str]) -> Li
             f"{loose[0]} is not an archive",
             "A linker never drops the registrar of an object or a shared library. Name .a files.",
         )
-    registrars, repeats = choose_registrars(registrars_among(members), backends, members)
+    found = [*registrars_among(members), *graph_registrars_among(members)]
+    registrars, repeats = choose_registrars(found, backends, members)
+    warnings = tuple(link_warnings(members, [each.member for each in registrars]))
     cures_pthread = built_for_weak_threads(members)
     arguments = (
         *("-Wl,--whole-archive", str(archive.absolute()), "-Wl,--no-whole-archive"),
@@ -47,4 +58,4 @@ def fix_link(archives: Sequence[Path], out: Path, backends: Sequence[str]) -> Li
         *("-pthread", "-ldl"),
     )
     write_atomically(archive, archive_of([each.member for each in registrars]))
-    return LinkFix(tuple(registrars), tuple(repeats), archive, arguments, cures_pthread)
+    return LinkFix(tuple(registrars), tuple(repeats), archive, arguments, cures_pthread, warnings)

@@ -52,8 +52,8 @@ _NAME_SERVICE = re.compile(
     r"getaddrinfo|getnameinfo|getgrouplist|initgroups"
     r"|get(pw(nam|uid|ent)|gr(nam|gid|ent)|sp(nam|ent)|(host|serv|proto|net)(by\w+?|ent))(_r)?"
 )
-
-
+# These load something only when a program asks for plug-ins or for OpenCL, and cannot be removed.
+_ON_REQUEST = ("armnn::DynamicBackend", "arm_compute::CLSymbols")
 _LIBC_OWN = re.compile(r"_[_a-y].*|gaih_\w+|glob\w*|wordexp|parse_tilde|cuserid|getlogin\w*")
 
 
@@ -113,17 +113,15 @@ def static_dlopen(file: Linked) -> Iterator[Finding]:
     callers = _callers(file, file.walker) if file.symbols and file.walker else {}
     if not file.symbols and file.elf.loads(b"/etc/nsswitch.conf\0"):
         callers = {"the name service": ["some function (the file has no symbols)"]}
-    for function, names in callers.items():
-        if all(name.startswith("armnn::DynamicBackend") for name in names):
-            severity, fix = Severity.NOTE, "Leave CreationOptions::m_DynamicBackendsPath empty."
-        else:
-            severity, fix = Severity.WARNING, "Remove the call, or link dynamically."
+    for function, every_name in callers.items():
+        if not (names := [name for name in every_name if not name.startswith(_ON_REQUEST)]):
+            continue
         yield Finding(
             "static-dlopen",
-            severity,
+            Severity.WARNING,
             f"{some_of(names, 4)} calls {function}. In a static program that works only where the "
             "board has the very glibc that it was linked with.",
-            fix,
+            "Remove the call, or link dynamically.",
         )
 
 

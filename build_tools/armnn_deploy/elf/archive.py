@@ -52,6 +52,12 @@ def is_archive(data: Data) -> bool:
     return data[:8] in (_MAGIC, _THIN_MAGIC)
 
 
+def lacks_index(path: Path) -> bool:
+    with decoding(str(path)):
+        name, _ = _header(map_file(path), len(_MAGIC))
+    return name not in _INDEXES and not name.startswith("#1/")
+
+
 def read_members(path: Path) -> list[Member]:
     """The members of an archive, or an object file as its own only member."""
     data = map_file(path)

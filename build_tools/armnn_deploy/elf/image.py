@@ -1,6 +1,5 @@
 """A program as it lies in memory when its initialisers start: code, data and resolved pointers."""
 
-import struct
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -24,7 +23,7 @@ IMPORTS = range(0xD000_0000, 0xE000_0000, 0x100)
 _RELATIVE = {"arm": 23, "aarch64": 1027, "x86-64": 8}
 _ABSOLUTE = {"arm": 2, "aarch64": 257, "x86-64": 1}
 _GOT_ENTRY = {"arm": (21, 22), "aarch64": (1025, 1026), "x86-64": (6, 7)}
-_ANDROID_PACKED_RELA = 0x6000_0002
+_FINI_ARRAY, _ANDROID_PACKED_RELA, _UNWIND = 15, 0x6000_0002, 0x7000_0001
 
 
 @dataclass(frozen=True)
@@ -62,8 +61,8 @@ class Image:
     imports: dict[str, int] = field(default_factory=dict)
     exports: dict[str, int] = field(default_factory=dict)
     symbols: Sequence[Symbol] = ()
-    unwind_starts: list[int] = field(default_factory=list)
-    """Where functions begin, as far as a stripped file still tells."""
+    function_starts: list[int] = field(default_factory=list)
+    """Those that are known otherwise than from the unwind tables."""
 
     @property
     def word_size(self) -> int:
@@ -143,6 +142,20 @@ class Image:
             for slot in range(len(region.data) // self.word_size)
         ]
 
+    @property
+    def finalisers(self) -> set[int]:
+        return {
+            self.word(region.address + at)
+            for region in self.regions
+            if region.name.startswith((".fini_array", ".dtors"))
+            for at in range(0, len(region.data), self.word_size)
+        }
+
+    def functions_named(self, prefix: str) -> set[int]:
+        """Among the imports and exports, which stripping leaves."""
+        names = self.imports | self.exports
+        return {self.code_address(at) for name, at in names.items() if name.startswith(prefix)}
+
     def code_address(self, pointer: int) -> int:
         """Without the bit that marks a pointer to Thumb code."""
         return pointer & ~1 if self.machine == "arm" else pointer
@@ -171,7 +184,13 @@ def why_unreadable(elf: Elf) -> str | None:
 
 def load_image(elf: Elf, symbols: Sequence[Symbol] = ()) -> Image:
     """`symbols` are those of a separate debug file."""
-    kinds = (tables.SHT_PROGBITS, tables.SHT_INIT_ARRAY, tables.SHT_PREINIT_ARRAY)
+    kinds = (
+        tables.SHT_PROGBITS,
+        tables.SHT_INIT_ARRAY,
+        tables.SHT_PREINIT_ARRAY,
+        _UNWIND,
+        _FINI_ARRAY,
+    )
     image = Image(
         elf.machine,
         [
@@ -183,7 +202,6 @@ def load_image(elf: Elf, symbols: Sequence[Symbol] = ()) -> Image:
         symbols=symbols or elf.symbols or elf.dynamic_symbols,
     )
     with decoding(elf.name):
-        image.unwind_starts = [*_exidx_starts(elf), *_eh_frame_starts(elf)]
         _relocate(image, elf)
     if elf.kind is not Kind.STATIC:
         image.exports = {s.name: s.value for s in elf.dynamic_symbols if s.section}
@@ -207,21 +225,3 @@ def _relocate(image: Image, elf: Elf) -> None:
                     addend = image.word(place) if kind == _ABSOLUTE[machine] else 0
                 base = symbol.value if symbol.section else image.import_address(symbol.name)
                 image.relocated[place] = base + addend & mask
-
-
-def _exidx_starts(elf: Elf) -> list[int]:
-    section = elf.section(".ARM.exidx")
-    if section is None:
-        return []
-    words = np.frombuffer(elf.contents(section.name), "<i4", section.file_size // 8 * 2)[::2]
-    starts: list[int] = (section.address + 8 * np.arange(len(words)) + (words << 1 >> 1)).tolist()
-    return starts
-
-
-def _eh_frame_starts(elf: Elf) -> Iterator[int]:
-    section, data, at = elf.section(".eh_frame"), elf.contents(".eh_frame"), 0
-    while section and at + 12 <= len(data):
-        length, is_function, distance = struct.unpack_from("<IIi", data, at)
-        if length and is_function:
-            yield section.address + at + 8 + distance
-        at += 4 + length

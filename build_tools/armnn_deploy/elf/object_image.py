@@ -12,7 +12,6 @@ from armnn_deploy.elf.tables import Relocation, Symbol
 _GOT = 0x1_0000
 _CODE = 0x20_0000
 _DATA = 0x1000_0000
-_UNWIND_TABLES = (".ARM.ex", ".eh_frame", ".gcc_except_table")
 
 
 class _Home(NamedTuple):
@@ -42,12 +41,12 @@ def link_objects(objects: Sequence[Elf]) -> Image:
     for elf in objects:
         homes: dict[int, _Home] = {}
         for number, section in enumerate(elf.sections):
-            if not section.flags & tables.SHF_ALLOC or section.name.startswith(_UNWIND_TABLES):
+            if not section.flags & tables.SHF_ALLOC:
                 continue
             contents = bytearray(elf.tables.contents(section))
             if section.flags & tables.SHF_EXECINSTR:
                 homes[number] = _Home(_CODE + len(code), code, len(code))
-                image.unwind_starts.append(_CODE + len(code))
+                image.function_starts.append(_CODE + len(code))
                 code += contents + bytes(-len(contents) % 4)
                 continue
             homes[number] = _Home(address, contents, 0)
@@ -79,7 +78,7 @@ def link_objects(objects: Sequence[Elf]) -> Image:
     ]
     image.symbols = symbols
     functions = (s.value for s in symbols if s.section and s.type == tables.STT_FUNC)
-    image.unwind_starts += (image.code_address(at) for at in functions if at < _DATA)
+    image.function_starts += (image.code_address(at) for at in functions if at < _DATA)
     return image
 
 
@@ -130,6 +129,8 @@ def _arm(kind: int, place: _Place) -> int | None:
             return S + old
         case 3 | 25:  # REL32, BASE_PREL
             return S + old - P
+        case 42:  # PREL31
+            return _with_field(old, S + _signed(old, 31) - P, 0, 31)
         case 26:  # GOT_BREL
             return got_entry() + old - _GOT
         case 96:  # GOT_PREL
@@ -167,6 +168,8 @@ def _aarch64(kind: int, place: _Place) -> int | None:
     match kind:
         case 257:  # ABS64; every address here fits its low half
             return S + A
+        case 260 | 261:  # PREL64, whose low half is enough, and PREL32
+            return S + A - P
         case 282 | 283:  # JUMP26, CALL26
             return _with_field(old, S + A - P >> 2, 0, 26)
         case 275 | 311:  # ADR_PREL_PG_HI21, ADR_GOT_PAGE

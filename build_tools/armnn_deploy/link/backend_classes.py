@@ -45,28 +45,29 @@ def upstream_classes(is_present: Callable[[bytes], bool]) -> Iterator[tuple[str,
 
 
 def find_backend_classes(walker: Walker) -> list[BackendClass]:
-    image, size = walker.image, walker.image.word_size
-    bases = [
-        at - size
-        for name in image.find(f"{BASE_CLASS}\0".encode())
-        for at in image.pointers_to(name)
-    ]
-    bases += [
-        at for name, at in (image.imports | image.exports).items() if name == f"_ZTI{BASE_CLASS}"
-    ]
-    classes, seen = [], set(bases)
+    image, classes = walker.image, []
+    for type_info, name in derived_classes(image, BASE_CLASS):
+        slots = [at + image.word_size * _GET_ID_SLOT for at in vtables_of(image, type_info)]
+        getters = [walker.destination(at) or at for at in map(image.word, slots)]
+        ids = (IdTracer(walker).returned_id(getter) for getter in getters)
+        backend = next(filter(None, ids), None) or _upstream_id(name)
+        if getters and (backend or not any(_derived_from(image, type_info))):
+            classes.append(BackendClass(demangle_type(name), backend))
+    return classes
+
+
+def derived_classes(image: Image, base: str) -> Iterator[tuple[int, str]]:
+    """The type information and mangled name of each class that descends from `base`."""
+    names = image.find(f"{base}\0".encode())
+    bases = [at - image.word_size for name in names for at in image.pointers_to(name)]
+    bases += [at for name, at in (image.imports | image.exports).items() if name == f"_ZTI{base}"]
+    seen = set(bases)
     while bases and len(seen) < _MOST_CLASSES:
         for type_info, name in _derived_from(image, bases.pop()):
-            if type_info in seen:
-                continue
-            seen.add(type_info)
-            bases.append(type_info)
-            getters = list(_id_getters(image, type_info))
-            ids = (IdTracer(walker).returned_id(walker.destination(at) or at) for at in getters)
-            backend = next(filter(None, ids), None) or _upstream_id(name)
-            if getters and (backend or not any(_derived_from(image, type_info))):
-                classes.append(BackendClass(demangle_type(name), backend))
-    return classes
+            if type_info not in seen and name != base:
+                seen.add(type_info)
+                bases.append(type_info)
+                yield type_info, name
 
 
 def _derived_from(image: Image, base: int) -> Iterator[tuple[int, str]]:
@@ -84,10 +85,9 @@ def _derived_from(image: Image, base: int) -> Iterator[tuple[int, str]]:
                 break
 
 
-def _id_getters(image: Image, type_info: int) -> Iterator[int]:
+def vtables_of(image: Image, type_info: int) -> Iterator[int]:
+    """As its objects point to them. An abstract class has none: its vtable lacks destructors."""
     size = image.word_size
     for place in image.pointers_to(type_info):
-        function = image.word(place + size * (1 + _GET_ID_SLOT))
-        # An abstract class has no destructors in its vtable.
         if image.word(place - size) == 0 and image.is_code(image.word(place + size)):
-            yield function
+            yield place + size

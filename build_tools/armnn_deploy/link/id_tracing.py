@@ -4,13 +4,16 @@ An id is a `std::string`. Compilers build one either with stores, which the walk
 calling a constructor, which is known by its arguments: a place to write to, and a constant text.
 """
 
-from collections.abc import Callable, Container
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Container, Hashable
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple
 
 from armnn_deploy.elf.code.state import RESULTS, STACK, State, Value, is_stand_in
+from armnn_deploy.elf.code.stops import Stop, Stops
 from armnn_deploy.elf.code.walker import Walker
+from armnn_deploy.elf.unwinding import LandingPad
+from armnn_deploy.link.deregistration import Removers
 
 _DEEPEST = 10
 _ROUNDS = 10
@@ -18,6 +21,8 @@ _RECENT_CALLS = 2
 _STEPS_A_ROUND = 60_000
 _STEPS_IN_ALL = 200_000
 _LONGEST_ID = 128
+
+EVERY_BACKEND = ""
 
 ImportedId = Callable[[str], str | None]
 """Takes the name of a function in another file, and gives the id that it returns."""
@@ -29,6 +34,14 @@ class Trace:
     """The id at each call of `Register`, by the chain of call sites that leads to it."""
     certain: list[str | None] = field(default_factory=list)
     """The ids that every path through the function registers, as often as it does."""
+    stops: dict[tuple[int, ...], frozenset[Hashable]] = field(default_factory=dict)
+    """What has happened before each call that may throw or end the program."""
+    caught: dict[tuple[int, ...], frozenset[Hashable]] = field(default_factory=dict)
+    """The same for each call that may throw inside a `try`."""
+    removals: dict[tuple[int, ...], str | None] = field(default_factory=dict)
+    """The id at each call of `Deregister`. `Swap` has `EVERY_BACKEND`."""
+    run_at_exit: set[int] = field(default_factory=set)
+    end: State | None = None
     complete: bool = True
 
 
@@ -51,15 +64,20 @@ class IdTracer:
         self,
         walker: Walker,
         imported_id: ImportedId = lambda _: None,
-        register: Container[int] = (),
+        register: Collection[int] = (),
         leading_to_register: Container[int] = (),
+        removers: Removers | None = None,
     ) -> None:
         self._walker = walker
         self._image = walker.image
         self._imported_id = imported_id
         self._register = register
         self._leading_to_register = leading_to_register
+        self._removers = removers or Removers()
+        self._stops = Stops(walker, trusted=register)
         self._followed: set[int] = set()
+        self._judged_whole: set[int] = set()
+        """Calls that are followed only to read an id, and may lead into libc."""
         self._skipped: dict[int, tuple[int, Value]] = {}
         self._results: dict[int, int] = {}
         self._trace = self._last_round = Trace()
@@ -92,8 +110,9 @@ class IdTracer:
                 len(self._followed) == followed_before
                 and self._trace.calls == self._last_round.calls
             ):
-                events = state.passed if state else ()
+                events = state.passed.intersection(*self._trace.stops.values()) if state else ()
                 self._trace.certain = [e.backend for e in events if isinstance(e, _Registered)]
+                self._trace.end = state
                 break
             if walker.steps_left < 0:
                 break
@@ -103,28 +122,62 @@ class IdTracer:
         def on_call(state: State, site: int, target: Value) -> State | None:
             return self._call(state, (*chain, site), target)
 
-        return self._walker.walk(function, state, on_call)
+        def lands(state: State, site: int) -> State | None:
+            inside = (*chain, site)
+            throws = [
+                passed for at, passed in self._trace.caught.items() if at[: len(inside)] == inside
+            ]
+            return replace(state, passed=frozenset.intersection(*throws)) if throws else None
+
+        return self._walker.walk(function, state, on_call, lands)
+
+    def _resumes(self, pad: LandingPad | None) -> bool:
+        """Not so a handler that throws again, or the one with which `noexcept` terminates."""
+        return pad is not None and pad.catches and self._walker.returns(pad.address)
+
+    def _is_caught(self, chain: tuple[int, ...]) -> bool:
+        return any(self._resumes(self._walker.landing_pad(site)) for site in chain)
 
     def _call(self, state: State, chain: tuple[int, ...], target: Value) -> State | None:
         convention, site = self._walker.convention, chain[-1]
-        # Whatever else the caller goes on to use, the compiler knew that the callee preserves.
-        kept = {k: v for k, v in state.registers.items() if k not in convention.further_results}
+        kept = dict(state.registers)
         result: Value = None
-        if target is not None and self._image.code_address(target) in self._register:
+        function = target and self._image.code_address(target)
+        if function in self._register:
             self._note_registration(state, chain)
+        elif function in self._removers.of_one:
+            name = state.registers.get(convention.arguments[1])
+            self._trace.removals[chain] = self._demand(state, name)
+        elif function in self._removers.of_all:
+            self._trace.removals[chain] = EVERY_BACKEND
         elif target is not None and self._is_worth_following(chain, target):
+            if target not in self._leading_to_register:
+                self._note_departures(state, chain, target)
+                self._judged_whole.add(site)
             after = self._enter(target, state, chain)
             if after is None:
                 return None
             state, result = after, after.registers.get(convention.result)
-        elif self._walker.returns(target):
-            result = self._skip(state, site, target)
         else:
-            return None
-        state.registers, state.compared = kept, (None, None)
-        state.stale = frozenset((*convention.arguments, convention.result_place))
-        state.set(convention.result, result, self._image.word_size)
-        return state
+            self._note_departures(state, chain, target)
+            if not self._walker.returns(target):
+                return None
+            result = self._skip(state, site, target)
+        state.registers = kept
+        return self._walker.past_call(state, result)
+
+    def _note_departures(self, state: State, chain: tuple[int, ...], target: Value) -> None:
+        if destructor := self._stops.run_at_exit(state, target):
+            self._trace.run_at_exit.add(self._walker.destination(destructor) or destructor)
+        if not self._judged_whole.isdisjoint(chain[:-1]):
+            return
+        is_caught = self._is_caught(chain)
+        may_leave = is_caught and not any(map(self._walker.is_noexcept, chain))
+        if may_leave and self._stops.may_throw(state, target):
+            self._trace.caught[chain] = state.passed
+        stop = self._stops.of_call(state, target) if self._register else Stop.NONE
+        if stop & Stop.EXITS or (stop & Stop.THROWS and not is_caught):
+            self._trace.stops[chain] = state.passed
 
     def _is_worth_following(self, chain: tuple[int, ...], target: int) -> bool:
         wanted = chain[-1] in self._followed or target in self._leading_to_register

@@ -1,7 +1,7 @@
 """The members of static libraries that register a backend, recognised by what their code does."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from armnn_deploy.elf.file import decoding
 from armnn_deploy.elf.image import WORD_SIZES
 from armnn_deploy.elf.object_image import link_objects
 from armnn_deploy.link.backend_classes import known_id
+from armnn_deploy.link.graph_backends import GRAPH_BASE_CLASS, graph_registrations
 from armnn_deploy.link.id_tracing import IdTracer
 from armnn_deploy.link.registrations import REGISTER_SYMBOL, Registration, When, find_registrations
 
@@ -53,6 +54,17 @@ def registrars_among(members: Iterable[Member]) -> list[Registrar]:
     return [registrars[member] for member in members if member in registrars]
 
 
+def graph_registrars_among(members: Iterable[Member]) -> Iterator[Registrar]:
+    """Those of the Compute Library's graph library."""
+    for member in members:
+        if member.is_elf and member.mentions(f"_ZTI{GRAPH_BASE_CLASS}".encode()):
+            with decoding(member.label):
+                if (elf := member.elf()).machine in WORD_SIZES:
+                    found = graph_registrations(Walker(link_objects([elf])))
+                    if before_main := tuple(each for each in found if each.slot):
+                        yield Registrar(member, before_main)
+
+
 def definer_of(symbol: str, members: Iterable[Member]) -> Member | None:
     for member in members:
         if member.mentions(symbol.encode()) and member.is_elf:
@@ -84,7 +96,14 @@ def _registrations(
     objects = [elf for m in dict.fromkeys(others) if (elf := m.elf()).machine == own.machine]
     with decoding(own.name):
         image = link_objects([own, *objects])
-        found = find_registrations(Walker(image), imported_id).found
+        result = find_registrations(Walker(image), imported_id)
+    removed = {each.backend for each in result.removals if each.slot}
+    found = [
+        replace(each, when=When.SOMETIMES)
+        if each.when is When.ALWAYS and removed & {each.backend, None}
+        else each
+        for each in result.found
+    ]
     if_called = {each.function for each in found if each.when is When.IF_CALLED}
     defined = (s.name for s in own.symbols if s.section and s.binding == tables.STB_GLOBAL)
     helpers = [name for name in defined if image.exports[name] in if_called]
@@ -114,9 +133,11 @@ def choose_registrars(
         if not backends or set(backends) & set(registrar.backends):
             taken = {backend for earlier in chosen for backend in earlier.backends}
             (repeats if taken & set(registrar.backends) else chosen).append(registrar)
-    if len({registrar.member.elf().machine for registrar in chosen + repeats}) > 1:
+    machines = {each.member.elf().machine: each.member.label for each in chosen + repeats}
+    if len(machines) > 1:
+        named = ", ".join(f"{label} for {machine}" for machine, label in machines.items())
         raise InputError(
-            "these archives hold registrars for different machines",
+            f"these archives hold registrars for different machines: {named}",
             "`armnn-deploy audit ARCHIVE --target BOARD` names the members that do not fit.",
         )
     return chosen, repeats

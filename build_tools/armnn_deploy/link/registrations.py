@@ -4,17 +4,21 @@
 A registrar is an initialiser that calls it, and its backend is the id that it passes.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from armnn_deploy.elf.code.call_graph import Graph
+from armnn_deploy.elf.code.stops import Stop, Stops
 from armnn_deploy.elf.code.walker import Walker
+from armnn_deploy.link.deregistration import Removers, named_removers, removers_near
 from armnn_deploy.link.id_tracing import IdTracer, ImportedId, Trace
 
 REGISTER_SYMBOL = "_ZN5armnn15BackendRegistry8RegisterE"
 REGISTER_MESSAGE = b" already registered as IBackend factory"
 
 _PLUGIN_LOADER_MESSAGE = b"Cannot register dynamic backend"
+_NEIGHBOURS = 4
 
 
 class When(Enum):
@@ -42,18 +46,26 @@ class Registrations:
     """Why there may be more."""
     stranded_calls: tuple[int, ...] = ()
     """Calls of `Register` that nothing leads to."""
+    removals: tuple[Registration, ...] = ()
+    """Code that may take a backend out again before the program ends. Without an id: any one."""
 
 
 def find_registrations(walker: Walker, imported_id: ImportedId) -> Registrations:
     image, graph = walker.image, Graph(walker)
-    register = _register_functions(walker, graph)
+    register, removers = image.functions_named(REGISTER_SYMBOL), named_removers(walker)
     if not register:
-        hidden = any(image.find(REGISTER_MESSAGE))
-        return Registrations(doubt="no code could be identified as Register" if hidden else None)
-
-    initialisers, taken = {function for _, function in image.initialisers}, graph.taken_addresses()
+        complainers = graph.extents_using(REGISTER_MESSAGE)
+        register = {function for at in complainers for function in graph.whole_functions(at)}
+        removers = removers if removers.functions else removers_near(walker, register)
     # Arm NN's loader of plug-ins calls Register too; plug-ins are judged by their own files.
     loader = graph.extents_using(_PLUGIN_LOADER_MESSAGE)
+    removals = tuple(_removals(walker, graph, imported_id, removers, loader))
+    if not register:
+        hidden = any(image.find(REGISTER_MESSAGE))
+        doubt = "no code could be identified as Register" if hidden else None
+        return Registrations(doubt=doubt, removals=removals)
+
+    initialisers, taken = {function for _, function in image.initialisers}, graph.taken_addresses()
     leading, complete = graph.leading_to(register, initialisers | taken, avoiding=loader)
     roots = [(slot, function) for slot, function in image.initialisers if function in leading]
     roots += [("", function) for function in sorted((taken & leading) - initialisers)]
@@ -72,13 +84,13 @@ def find_registrations(walker: Walker, imported_id: ImportedId) -> Registrations
         sites = {chain[-1] for chain in trace.calls}
         before_main |= sites if slot else set()
         explained |= {site + shift for site in sites for shift in (-1, 0, 1)}  # Thumb bit, prefix
-        complete &= trace.complete
+        complete &= trace.complete and (trace.end is not None or not slot)
 
     stranded = sorted(graph.calls_of(register, avoiding=loader) - explained)
     doubt = None
     if stranded and not complete:
         doubt = f"the way to the call of Register at {stranded[0]:#x} could not be followed"
-    return Registrations(tuple(found), doubt, tuple(stranded))
+    return Registrations(tuple(found), doubt, tuple(stranded), removals)
 
 
 def _registrations(
@@ -97,12 +109,39 @@ def _registrations(
     ]
 
 
-def _register_functions(walker: Walker, graph: Graph) -> set[int]:
+def _removals(
+    walker: Walker, graph: Graph, imported_id: ImportedId, removers: Removers, loader: set[int]
+) -> Iterator[Registration]:
     image = walker.image
-    named = {
-        image.code_address(address)
-        for name, address in (image.imports | image.exports).items()
-        if name.startswith(REGISTER_SYMBOL)
+    initialisers = {function for _, function in image.initialisers}
+    taken = graph.taken_addresses() - initialisers - image.finalisers
+    # The loader's neighbour removes the plug-ins again when a runtime is destroyed.
+    unloader = {extent + shift for extent in loader for shift in range(-_NEIGHBOURS, _NEIGHBOURS)}
+    leading, _ = graph.leading_to(removers.functions, initialisers | taken, avoiding=unloader)
+    roots = [(slot, function) for slot, function in image.initialisers if function in leading]
+    roots += [("", function) for function in sorted(taken & leading)]
+    tracer = IdTracer(walker, imported_id, leading_to_register=leading, removers=removers)
+    traces = {
+        (slot, function): tracer.registrations(function)
+        for slot, function in roots
+        if image.code_address(function) not in removers.functions
     }
-    complainers = graph.extents_using(REGISTER_MESSAGE)
-    return named or {function for at in complainers for function in graph.whole_functions(at)}
+    at_exit = {function for trace in traces.values() for function in trace.run_at_exit}
+    for (slot, function), trace in traces.items():
+        if slot:
+            ids = [*trace.removals.values(), *([] if trace.complete else [None])]
+        else:  # an exported destructor is no call; a function without a constant id is a tool
+            ids = (
+                [] if function in at_exit else [i for i in trace.removals.values() if i is not None]
+            )
+        when = When.SOMETIMES if slot else When.IF_CALLED
+        yield from (Registration(each or None, when, function, slot) for each in dict.fromkeys(ids))
+
+
+def fatal_initialiser(walker: Walker) -> tuple[str, int] | None:
+    """The first one that throws or ends the program on every path, so that `main` never runs."""
+    stops = Stops(walker)
+    for slot, function in walker.image.initialisers:
+        if not walker.returns(function) and stops.of_function(function) & ~Stop.UNSEEN:
+            return slot, function
+    return None

@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -61,6 +62,17 @@ def test_markdown(odd):
     inline = [child for token in tokens for child in token.children or ()]
     assert not {"html_inline", "link_open"} & {child.type for child in inline}
     assert SHOWN in [child.content for child in inline]
+
+
+def test_a_file_without_armnn_has_nothing_to_judge(workshop, program):
+    app = workshop.link("app", "-static", workshop.compile("app.o", "int main() {}"))
+    for report_format in ("text", "html", "junit", "markdown"):
+        said = deploy("audit", app, "--format", report_format).stdout
+        assert "Nothing to judge" in said and "passed" not in said
+    assert not json_report("audit", app, expect=0)["holds_armnn"]
+    assert json_report("audit", app, "--require", "CpuRef", expect=1)
+    assert audit_file(program).holds_armnn
+    assert not audit_file(Path(installed("ls"))).holds_armnn
 
 
 def test_a_file_name_that_is_not_utf8(program, tmp_path):

@@ -2,6 +2,7 @@
 #pragma once
 #include <functional>
 #include <string>
+#include <unordered_map>
 
 namespace armnn {
 
@@ -25,6 +26,8 @@ class BackendRegistry {
 public:
     using Factory = std::function<IBackendInternal*()>;
     void Register(const BackendId& id, Factory factory);
+    void Deregister(const BackendId& id);
+    bool IsBackendRegistered(const BackendId& id) const;
     void Print() const;
 
     struct StaticRegistryInitializer {
@@ -33,10 +36,13 @@ public:
         }
     };
 
+    using FactoryStorage = std::unordered_map<std::string, Factory>;
+    static void Swap(BackendRegistry& instance, FactoryStorage& other);
+
+    virtual ~BackendRegistry() {}
+
 private:
-    std::string m_Ids[8];
-    Factory m_Factories[8];
-    int m_Count = 0;
+    FactoryStorage m_Factories;
 };
 
 BackendRegistry& BackendRegistryInstance();

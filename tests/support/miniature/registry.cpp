@@ -13,20 +13,26 @@ BackendRegistry& BackendRegistryInstance() {
 }
 
 void BackendRegistry::Register(const BackendId& id, Factory factory) {
-    for (int i = 0; i < m_Count; ++i) {
-        if (m_Ids[i] == id.Get()) {
-            throw std::runtime_error(std::string(id.Get()) +
-                                     " already registered as IBackend factory");
-        }
+    if (m_Factories.count(id.Get()) > 0) {
+        throw std::runtime_error(std::string(id.Get()) + " already registered as IBackend factory");
     }
-    m_Ids[m_Count] = id.Get();
-    m_Factories[m_Count++] = factory;
+    m_Factories[id.Get()] = factory;
+}
+
+void BackendRegistry::Deregister(const BackendId& id) { m_Factories.erase(id.Get()); }
+
+bool BackendRegistry::IsBackendRegistered(const BackendId& id) const {
+    return m_Factories.count(id.Get()) > 0;
+}
+
+void BackendRegistry::Swap(BackendRegistry& instance, FactoryStorage& other) {
+    std::swap(instance.m_Factories, other);
 }
 
 void BackendRegistry::Print() const {
-    for (int i = 0; i < m_Count; ++i) {
-        delete m_Factories[i]();
-        std::puts(m_Ids[i].c_str());
+    for (const auto& [id, factory] : m_Factories) {
+        delete factory();
+        std::puts(id.c_str());
     }
 }
 

@@ -27,7 +27,7 @@ def command(archives: tuple[Path, ...], out: Path, backends: tuple[str, ...]) ->
       armnn-deploy fix-link build/*.a acl/libarm_compute-static.a --out registrars
     """
     from armnn_deploy.audit.link_fix import fix_link
-    from armnn_deploy.base.text import printable
+    from armnn_deploy.base.text import one_line, printable
 
     fix = fix_link(archives, out, backends)
     for verb, registrars in (("Took", fix.registrars), ("Left out a second", fix.repeats)):
@@ -36,5 +36,7 @@ def command(archives: tuple[Path, ...], out: Path, backends: tuple[str, ...]) ->
             say(printable(f"{verb} registrar of {ids}: {each.member.label}"))
     if fix.cures_pthread:
         say("The objects were built for a glibc older than 2.34, so libpthread is kept whole.")
+    for warning in fix.warnings:
+        say(one_line(f"warning: {warning}"))
     say(f"Wrote {fix.archive}. Link with these arguments after your own objects:")
     click.echo(shlex.join(fix.arguments))

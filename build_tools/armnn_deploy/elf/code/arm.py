@@ -127,6 +127,7 @@ def _transfer(state: State, name: str, operands: tuple[str, ...]) -> Flow | None
     base, *offset = operands[at].strip("[]!").split(", ")
     start = state.registers["pc"] & ~3 if base == "pc" else _value(state, base)
     address = compute("add", start, _shifted(state, tuple(offset))) if offset else start
+    address = address and address & _WORD  # gold's offsets into the GOT are negative
     size = _SIZES.get(name[-1], 4) if name[3:4] != "s" else 0
     for index, register in enumerate(operands[:at]):
         place = compute("add", address, 4 * index)

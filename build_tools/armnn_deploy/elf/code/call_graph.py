@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from armnn_deploy.elf.code.references import Use, sites_within
+from armnn_deploy.elf.code.references import Use, short_jumps_to, sites_within
 from armnn_deploy.elf.code.state import Go
 from armnn_deploy.elf.code.walker import Walker
 from armnn_deploy.elf.image import Addresses
@@ -68,6 +68,9 @@ class Graph:
         while newest and len(found) < _MOST_FUNCTIONS:
             found |= newest
             sites = self._sites[np.isin(self._targets, list(newest)) & usable]
+            short = [site for at in newest for site in short_jumps_to(at, walker.image)]
+            kept = [site for site in short if int(walker.extent_of(site)) not in avoiding]
+            sites = np.concatenate([sites, np.array(kept, np.int64)])
             extents = walker.extent_of(sites)
             entered = np.isin(self._to, extents) & (
                 (self._uses != Use.JUMP) | (self._from != self._to)
@@ -75,6 +78,8 @@ class Graph:
             candidates = _set(self._targets[entered]) | _set(
                 extra[np.isin(walker.extent_of(extra), extents)]
             )
+            starts = _set(walker.starts[extents] | (walker.image.machine == "arm"))
+            candidates |= {at for at in starts if short_jumps_to(at, walker.image)}
             newest = {at for at in candidates - found if self._runs_into(at, _set(sites))}
         return found, not newest
 
@@ -98,7 +103,7 @@ class Graph:
             if not sites.isdisjoint(sites_within(span, self._walker.image)):
                 return True
             # A switch can go anywhere in its function.
-            is_switch = flow and flow.go is Go.JUMP and flow.target is None
+            is_switch = span and flow and flow.go is Go.JUMP and flow.target is None
             if is_switch and any(0 < site - span.start < 4096 for site in sites):
                 return True
         return False

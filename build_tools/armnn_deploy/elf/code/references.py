@@ -5,7 +5,7 @@ choose which functions are worth reading properly, where `sites_within` tells th
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -17,6 +17,8 @@ class Use(IntEnum):
     CALL = 0
     JUMP = 1
     ADDRESS = 2
+    GOT_OFFSET = 3
+    """Perhaps one. `scan_references` turns those that can be into the address of the entry."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ def scan_references(image: Image) -> References:
     for region in image.regions:
         if region.executable and not region.is_plt:
             found += scan(region, image)
+    found = [each for each in found if each[0] != Use.GOT_OFFSET] + list(_got_entries(found, image))
     return References(
         np.concatenate([sites for _, sites, _ in found]),
         np.concatenate([targets for _, _, targets in found]),
@@ -48,10 +51,44 @@ def scan_references(image: Image) -> References:
     )
 
 
+def _got_entries(found: list[tuple[Use, Addresses, Addresses]], image: Image) -> _Found:
+    """GCC for 32-bit Arm forms the address of the GOT, and adds a constant to that."""
+    tables = [region for region in image.regions if region.name.startswith(".got")]
+    if not tables or image.machine != "arm":
+        return
+    start, end = tables[0].address, tables[-1].address + len(tables[-1].data)
+    formed = [
+        targets[(start <= targets) & (targets <= end)]
+        for use, _, targets in found
+        if use == Use.ADDRESS
+    ]
+    places, counts = np.unique(np.concatenate([np.array([start]), *formed]), return_counts=True)
+    for use, sites, offsets in found:
+        if use == Use.GOT_OFFSET:
+            entries = places[counts.argmax()] + offsets & 0xFFFF_FFFF
+            real = (start <= entries) & (entries < end) & (entries % 4 == 0)
+            yield Use.ADDRESS, sites[real], entries[real]
+
+
+def short_jumps_to(pointer: int, image: Image) -> list[int]:
+    """A tail call of a neighbour takes two bytes. That pattern is too common to list in bulk."""
+    target, is_x86 = image.code_address(pointer), image.machine == "x86-64"
+    region = image.region_at(target)
+    if region is None or not region.executable or not (is_x86 or target != pointer):
+        return []
+    reach, step = (128, 1) if is_x86 else (2048, 2)
+    start = max(region.address, target - reach - 2 * step)
+    near = replace(region, address=start, data=image.read(start, 2 * reach + 4))
+    at, word = _Words(near, step).matching(*((0xFF, 0xEB) if is_x86 else (0xF800, 0xE000)))
+    lands = at + 2 + _signed(word >> 8, 8) if is_x86 else at + 4 + 2 * _signed(word, 11)
+    sites: list[int] = at[lands == target].tolist()
+    return sites
+
+
 def sites_within(instruction: range, image: Image) -> range:
     """Where a reference is listed if this instruction really makes one."""
     if image.machine == "x86-64":  # after any prefixes: an opcode of 1 or 2 bytes, and 4 more
-        return instruction[-6:-4]
+        return instruction[-6:-4] or instruction[:1]
     return instruction[:1]
 
 
@@ -153,6 +190,7 @@ def _constants(
     at, register, value = (np.concatenate(column) for column in zip(*loads, joined, strict=True))
     load, add = _pairs((at, register), adds_of_pc)
     yield Use.ADDRESS, at[load], value[load] + adds_of_pc[0][add] + pc_lead & 0xFFFF_FFFF
+    yield Use.GOT_OFFSET, np.delete(at, load), np.delete(value, load)
     if not position_independent:
         yield Use.ADDRESS, np.delete(at, load), np.delete(value, load)
 

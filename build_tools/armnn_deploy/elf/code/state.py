@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -64,10 +64,13 @@ class State:
     """What an analysis has learned of the object at an address. A store there voids it."""
     passed: frozenset[Hashable] = frozenset()
     """The events that every path to this point has been through."""
+    stores: list[tuple[int, Value, int]] | None = field(default=None, compare=False)
+    """If given, it collects the address, value and size of each store, on whichever path."""
 
     def copy(self) -> "State":
-        return replace(
-            self, registers=dict(self.registers), memory=dict(self.memory), notes=dict(self.notes)
+        return State(
+            *(self.image, dict(self.registers), dict(self.memory), self.compared, self.stale),
+            *(dict(self.notes), self.passed, self.stores),
         )
 
     def meet(self, other: "State") -> "State":
@@ -87,6 +90,7 @@ class State:
             self.stale | other.stale,
             self.notes | other.notes | disputed,
             self.passed & other.passed,
+            self.stores,
         )
 
     def set(self, register: str, value: Value, size: int) -> None:
@@ -115,6 +119,8 @@ class State:
     def store(self, address: Value, value: Value, size: int) -> None:
         if address is None:
             return
+        if self.stores is not None:
+            self.stores.append((address, value, size))
         self.notes.pop(address, None)
         for offset in range(size):
             if value is None:

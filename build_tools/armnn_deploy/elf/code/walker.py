@@ -2,7 +2,9 @@
 
 import heapq
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +15,7 @@ from armnn_deploy.elf.code import aarch64, arm, x86_64
 from armnn_deploy.elf.code.references import Use, scan_references
 from armnn_deploy.elf.code.state import STACK_TOP, Flow, Go, Instruction, State, Value
 from armnn_deploy.elf.image import Addresses, Image
+from armnn_deploy.elf.unwinding import LandingPad, UnwindTables
 
 
 @dataclass(frozen=True)
@@ -31,18 +34,23 @@ _CONVENTIONS = {
     "x86-64": Convention(x86_64.step, ("rdi", "rsi", "rdx"), "rax", "rdi", ("rdx", "xmm0")),
 }
 _NEVER_RETURNS = re.compile(
-    r"abort|_?exit|__stack_chk_fail\w*|__assert_fail|_Unwind_Resume|_ZSt9terminatev"
+    r"abort|_?[eE]xit|quick_exit|v?errx?|_*(sig)?longjmp\w*|_ZSt17rethrow_exception\w+"
+    r"|__stack_chk_fail\w*|__assert_fail|_Unwind_Resume|_ZSt9terminatev"
     r"|__cxa_(throw\w*|rethrow|end_cleanup|bad_\w+)|_ZN?St(3__1|6__ndk1)?\d+__throw_\w+"
 )
 _OPERAND = re.compile(r"(?:\[[^\]]*\]|\{[^}]*\}|[^,])+")
 _ENDS_A_RUN = re.compile(r"b|b\.w|bl|blx|bx|br|ret|jmp|call|pop|pop\.w|tb[bh]|ldr")
+_MAY_BRANCH = re.compile(r"(^| )([bj]|[ct]b|call|ret|pop|ldm|ud|trap|hlt|int3)")
 _STUB_OPERAND = re.compile(r"ip|pc|x1[67]|r11d|c|#?0x\w+|qword ptr \[rip.*")
 _CHUNK = 96
 _LONGEST_STUB = 8
 _STEPS_TO_FIND_A_RETURN = 400
+_DEEPEST_SEARCH_FOR_A_RETURN = 5
 
 OnCall = Callable[[State, int, Value], State | None]
 """Takes the state before a call, its site and its target. Gives the state after, if it returns."""
+Lands = Callable[[State, int], State | None]
+"""Takes the state before a call, and its site. Gives the state at its landing pad, if it throws."""
 
 
 class Walker:
@@ -58,12 +66,14 @@ class Walker:
         self._literals: set[int] = set()
         self._destinations: dict[int, int] = {}
         self._returns: dict[int, bool] = {}
+        self._searches = 0
+        self._unwind = UnwindTables(image)
 
     @cached_property
     def starts(self) -> Addresses:
         """Addresses that surely start a function. What lies between two may be several."""
         image = self.image
-        known = [0, *image.unwind_starts, *self.import_names]
+        known = [0, *image.function_starts, *self._unwind.records, *self.import_names]
         known += [image.code_address(at) for _, at in image.initialisers if image.is_code(at)]
         known += [region.address for region in image.regions]
         return np.unique(np.array(known, np.int64))
@@ -72,10 +82,54 @@ class Walker:
         """Numbers the stretches between `starts`."""
         return np.asarray(np.searchsorted(self.starts, addresses, side="right") - 1)
 
+    def for_guesses(self) -> "Walker":
+        """One that may be sent into what is no code, since this one will not learn from it."""
+        other = copy(self)
+        other._decoded, other._literals, other._destinations, other._returns = {}, set(), {}, {}
+        return other
+
     def fresh_state(self) -> State:
         return State(self.image, {"sp": STACK_TOP})
 
-    def walk(self, entry: int, state: State, on_call: OnCall) -> State | None:
+    def past_call(self, state: State, result: Value = None) -> State:
+        """Whatever else the caller goes on to use, the compiler knew that the callee preserves."""
+        convention = self.convention
+        for register in convention.further_results:
+            state.registers.pop(register, None)
+        state.compared = (None, None)
+        state.stale = frozenset((*convention.arguments, convention.result_place))
+        state.set(convention.result, result, self.image.word_size)
+        return state
+
+    def landing_pad(self, site: int) -> LandingPad | None:
+        """Where an exception from the call at `site` goes in the same function."""
+        plain = self.image.code_address(site)
+        for pad in self._unwind.landing_pads(self._start_of(plain)) or ():
+            if plain in pad.calls and pad.address:
+                return pad._replace(address=pad.address | site - plain)
+        return None
+
+    def is_noexcept(self, site: int) -> bool:
+        """Whether the compiler knew, or was told, that the call at `site` does not throw."""
+        plain = self.image.code_address(site)
+        pads = self._unwind.landing_pads(self._start_of(plain))
+        return pads is not None and not any(plain in pad.calls for pad in pads)
+
+    def is_called(self, pointer: int) -> bool:
+        return pointer in self._called
+
+    def walk_aside(self, entry: int, state: State, on_call: OnCall, steps: int) -> bool:
+        """A walk that leaves the one in progress alone. Says whether it saw every path."""
+        before = self.steps_left, self.lost_track
+        self.steps_left, self.lost_track = steps, False
+        self.walk(entry, state, on_call)
+        is_complete = not self.lost_track
+        self.steps_left, self.lost_track = before
+        return is_complete
+
+    def walk(
+        self, entry: int, state: State, on_call: OnCall, lands: Lands | None = None
+    ) -> State | None:
         """What holds whenever the function returns; None if it never does."""
         frame, extent = state.registers.get("sp"), self.extent_of(entry)
         known, pending = {entry: state}, [entry]
@@ -112,7 +166,12 @@ class Walker:
                 if flow.go is Go.RETURN:
                     exits[block] = state
                 elif flow.go is Go.CALL:
-                    after = on_call(state, site, self.destination(flow.target))
+                    pad = self.landing_pad(site) if lands else None
+                    after = on_call(
+                        state.copy() if pad else state, site, self.destination(flow.target)
+                    )
+                    if pad and lands and (thrown := lands(state, site)):
+                        arrive(pad.address, self.past_call(thrown))
                     if after and not self._ends_function(address):
                         arrive(address, after)
                 elif flow.go is Go.JUMP:
@@ -149,33 +208,62 @@ class Walker:
         if function is None or not self.image.is_code(function):
             return True
         if function not in self._returns:
+            if self._searches > _DEEPEST_SEARCH_FOR_A_RETURN:
+                return True
+            self._returns[function] = True  # ends a recursion
+            self._searches += 1
             self._returns[function] = self._finds_return(function)
+            self._searches -= 1
         return self._returns[function]
 
-    def reach(self, function: int) -> Iterator[tuple[range, Flow | None]]:
-        """The bytes of each instruction that can run after `function` is entered, callees apart."""
+    def reach(
+        self, function: int, *, to_return: bool = False
+    ) -> Iterator[tuple[range, Flow | None]]:
+        """The bytes of each instruction that can run after `function` is entered, callees apart.
+
+        `to_return` leaves out cleanups, and whatever follows a call that never returns.
+        """
         seen, pending = set(), [function]
         while pending:
             address = pending.pop()
-            if address in seen or not (instruction := self._instruction(address)):
+            if address in seen:
                 continue
             seen.add(address)
-            flow = self.convention.step(State(self.image), instruction)
+            if not (instruction := self._instruction(address)):
+                yield range(address, address), Flow(Go.JUMP)  # it could go anywhere
+                continue
+            may_branch = (
+                _MAY_BRANCH.search(instruction.mnemonic) or "pc" in instruction.operands[:1]
+            )
+            flow = self.convention.step(State(self.image), instruction) if may_branch else None
             start = self.image.code_address(address)
             yield range(start, start + instruction.size), flow
             following = address + instruction.size
             if flow and flow.go is Go.JUMP and flow.target is not None:
                 pending.append(flow.target)
-            after_call = flow and flow.go is Go.CALL and not self._ends_function(following)
+            after_call = False
+            if flow and flow.go is Go.CALL:
+                if (pad := self.landing_pad(address)) and (pad.catches or not to_return):
+                    pending.append(pad.address)
+                after_call = not self._ends_function(following) and (
+                    not to_return or self.returns(self.destination(flow.target))
+                )
             if flow is None or not flow.certain or after_call:
                 pending.append(following)
 
     def _finds_return(self, function: int) -> bool:
-        for count, (_, flow) in enumerate(self.reach(function)):
+        for count, (_, flow) in enumerate(self.reach(function, to_return=True)):
             jumps_out = flow and flow.go is Go.JUMP and not self.image.is_code(flow.target or -1)
             if jumps_out or (flow and flow.go is Go.RETURN) or count > _STEPS_TO_FIND_A_RETURN:
                 return True
         return False
+
+    def _start_of(self, address: int) -> int:
+        return self._start_list[bisect_right(self._start_list, address) - 1]
+
+    @cached_property
+    def _start_list(self) -> list[int]:
+        return sorted({0, *self._unwind.records})
 
     def _past_stub(self, address: int) -> Value:
         """A stub does nothing but jump, and touches no register that a callee may rely on."""
@@ -199,12 +287,16 @@ class Walker:
         for _ in range(_LONGEST_STUB):
             plain = self.image.code_address(address)
             instruction = self._instruction(address)
-            if instruction is None or plain in self._literals or plain in self._entries:
+            if instruction is None or address in self._literals or plain in self._entries:
                 return True
             if not instruction.mnemonic.startswith("nop"):
                 break
             address += instruction.size
         return False
+
+    @cached_property
+    def _called(self) -> set[int]:
+        return set(self.references.targets[self.references.uses == Use.CALL].tolist())
 
     @cached_property
     def _entries(self) -> set[int]:
@@ -235,7 +327,7 @@ class Walker:
             instruction = Instruction(at + thumb, size, mnemonic, operands)
             self._decoded[at + thumb] = instruction
             if self.image.machine == "arm" and (literal := arm.literal_read_by(instruction)):
-                self._literals.add(literal)
+                self._literals.add(literal + thumb)  # Arm code misread as Thumb must not count
             # Data may follow, and must not be decoded.
             leaves = _ENDS_A_RUN.fullmatch(mnemonic) and (mnemonic != "ldr" or "pc" in operands)
             if leaves and index >= conditional_until:

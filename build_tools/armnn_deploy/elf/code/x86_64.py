@@ -59,6 +59,10 @@ def _step(state: State, name: str, operands: tuple[str, ...]) -> Flow | None:
         case "xor" | "pxor" | "xorps" if operands[-2] == operands[-1]:
             _write(state, operands[0], 0)
             state.compared = state.compared if name != "xor" else (0, 0)
+        case "inc" | "dec":
+            by = 1 if name == "inc" else -1
+            _write(state, operands[0], compute("add", _read(state, operands[0]), by))
+            state.compared = (None, None)
         case _ if name in _MOVES:
             _write(state, operands[0], _read(state, operands[1]))
         case _ if name.startswith("j"):

@@ -1,0 +1,35 @@
+"""Exceptions, exits and removals before `main`. The truth is what the program lists."""
+
+import pytest
+
+from support import start_up
+from support.binaries import TRIPLES, Workshop, installed
+
+HEAD = '#include "miniature.hpp"\n#define FACTORY [] { return new RefBackend; }\n'
+# A case for each mechanism, in the other builds.
+FEW = ("guarded", "skipped by a throw", "in a handler", "after an exit", "swapped away")
+
+
+def assert_case(shop, case, kinds):
+    if not (shop.folder / "elsewhere.o").exists():
+        shop.compile("elsewhere.o", start_up.ELSEWHERE)
+    shop.compile("start.o", HEAD + start_up.source_of(case))
+    inputs = ("main.o", "start.o", "elsewhere.o", "registry.o", "ref_backend.o", "npu_backend.o")
+    for kind in kinds:
+        program = shop.link("start", kind, "-Wl,--gc-sections", *inputs, linker="lld")
+        start_up.assert_never_sure_and_wrong(shop, program, case)
+
+
+@pytest.mark.parametrize("case", [*start_up.PROVEN, *start_up.UNPROVEN])
+def test_on_armv7(miniature, case):
+    assert_case(miniature, case, ["-static", *["-pie"] * (case in FEW)])
+
+
+@pytest.mark.parametrize("build", ["aarch64 g++ -O0", "x86_64 g++ -O2", "arm clang++ -O2"])
+def test_other_builds(tmp_path, build):
+    machine, compiler, level = build.split()
+    flags, clang = (level, "-fPIC"), installed(compiler) if compiler == "clang++" else None
+    flags += (f"--target={TRIPLES[machine]}",) if clang else ()
+    shop = Workshop(tmp_path, machine, flags, clang).miniature()
+    for case in FEW:
+        assert_case(shop, case, ["-static"])
