@@ -22,6 +22,8 @@ class Step:
     backend: str
     fed_by: set
     """The names of the operators that it reads from, through tensors that are not model outputs."""
+    inputs: list
+    threads: int
 
 
 class Misbehaviour(Exception):
@@ -62,7 +64,7 @@ class FaultyDevice:
         }
         try:
             for op, backend in zip(graph.operators, backends, strict=True):
-                self._execute(graph, op, backend, values)
+                self._execute(graph, op, backend, values, int(given["--threads"]))
         except Misbehaviour as misbehaviour:
             return misbehaviour.outcome
         (folder / "outputs").mkdir()
@@ -70,7 +72,7 @@ class FaultyDevice:
             values[number].tofile(folder / "outputs" / f"{n}.bin")
         return Outcome((), 0, "", "")
 
-    def _execute(self, graph, op, backend, values):
+    def _execute(self, graph, op, backend, values, threads):
         def name(operator):
             return graph.tensors[operator.outputs[0]].name
 
@@ -80,7 +82,8 @@ class FaultyDevice:
         results = zip(*(reference_outputs(model, sample) for sample in samples), strict=True)
         values.update(zip(part.outputs, map(np.stack, results), strict=True))
         inner = (graph.producers.keys() & op.inputs) - {*graph.outputs}
-        step = Step(name(op), op.name, backend, {name(graph.producers[t]) for t in inner})
+        fed_by = {name(graph.producers[t]) for t in inner}
+        step = Step(name(op), op.name, backend, fed_by, [values[n] for n in part.inputs], threads)
         if self.behave:
             right = values[part.outputs[0]]
             values[part.outputs[0]] = np.asarray(self.behave(step, right), right.dtype)

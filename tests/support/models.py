@@ -58,11 +58,13 @@ class Net:
     # The parts of any model.
 
     def quantization(self, scale=None, zero=None):
-        """`zero` counts as for int8; a uint8 net moves it up by 128."""
-        if self.dtype == "float32":
+        """`zero` counts as for int8; a uint8 net moves it up by 128. int16 has finer steps."""
+        if self.dtype not in ("int8", "uint8", "int16"):
             return None
         scale = scale or float(self.random.uniform(0.025, 0.04))
         zero = int(self.random.integers(-20, 20)) if zero is None else zero
+        if self.dtype == "int16":
+            return scale / (128 if scale == 1 / 256 else 256), 0
         return scale, zero + (128 if self.dtype == "uint8" else 0)
 
     def tensor(self, shape, dtype=None, quantization=None, *, name=None, data=None, axis=0, **more):
@@ -144,7 +146,7 @@ class Net:
         channels = shape[axis]
         spread = 1 / math.sqrt(math.prod(shape) / channels)
         offsets = self.random.normal(0, 0.2, channels)
-        if self.dtype == "float32":
+        if not source.quantization:
             filters = self.tensor(shape, data=self.random.normal(0, spread, shape))
             return [filters, self.tensor([channels], data=offsets) if bias else None]
         per_channel = per_channel and self.dtype == "int8"
@@ -218,6 +220,12 @@ class Net:
             return self.op(name, [a, b], self.like(a, shape), options("MaximumMinimum"))
         settings = options(name.title(), fusedActivationFunction=_activation(activation))
         return self.op(name, [a, b], self.tensor(shape), settings)
+
+    def there_and_back(self, x):
+        """Two MULs. The second is by a subnormal number, which NEON on 32-bit Arm takes for 0."""
+        for factor in (1e36, 1e-38):
+            x = self.binary("MUL", x, self.tensor((1,), data=[factor]))
+        return x
 
     def unary(self, name, x):
         """RELU, RELU6, LOGISTIC, TANH, HARD_SWISH, LEAKY_RELU, ABS and the like."""

@@ -20,6 +20,7 @@ from armnn_deploy.check.comparison import Comparer, Comparison, by_position
 from armnn_deploy.check.layers import layers_by_operator
 from armnn_deploy.check.reproducer import reproducer_of
 from armnn_deploy.check.tracing import Tracer
+from armnn_deploy.check.trials import settle
 from armnn_deploy.device.interface import Device
 from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.libraries.pinned.needs import Needs
@@ -109,9 +110,8 @@ def check(
         known, objections = samples.reference_values(graph, own_samples, reference)
         comparer = Comparer(runner, reference, known, timeout)
         tracer = Tracer(comparer, graph)
-        final = tracer.trace()
+        final, runs = settle(tracer)
         operators = tuple(_operator_result(op, final, tracer) for op in model.all_operators)
-    runs = _runs_to_repeat(final, tracer)
 
     heap = final.run.peak_heap_bytes
     peak_memory = heap and heap + runner.program.stat().st_size
@@ -150,7 +150,9 @@ def check(
         peak_memory=peak_memory,
         board_memory=board_memory,
         needs=needs_of(graph, runs[1], tuned=runner.has_tuned_kernels) if runs else None,
-        reproducers=tuple(reproducer_of(f.evidence, f.placement, comparer) for f in tracer.faults),
+        reproducers=tuple(
+            reproducer_of(f.evidence, f.placement, f.comparer) for f in tracer.faults
+        ),
         log="\n".join(comparer.log),
         timed_out=comparer.timed_out,
     )
@@ -167,17 +169,6 @@ def forbidding_fallback(checked: CheckedModel) -> CheckedModel:
         for finding in checked.findings
     )
     return replace(checked, findings=tuple(findings))
-
-
-def _runs_to_repeat(final: Comparison, tracer: Tracer) -> dict[int, Run]:
-    """On one thread and on several. A pruned program must give the very same."""
-    comparer, runs = tracer.comparer, {}
-    for threads in (1, max(2, comparer.runner.threads)) if not final.run.failure else ():
-        is_known = threads == comparer.runner.threads and not final.failure
-        runs[threads] = (
-            final.run if is_known else comparer.run(final.graph, tracer.placement, threads)
-        )
-    return {} if any(run.failure for run in runs.values()) else runs
 
 
 def _operator_result(op: Operator, final: Comparison, tracer: Tracer) -> OperatorResult:

@@ -81,9 +81,9 @@ class Comparer:
         self.timed_out |= bool(run.failure and run.failure.kind is FaultKind.HANG)
         return run
 
-    def compare(self, graph: Graph, placement: Placement) -> Comparison:
-        """Run the model as it would ship; then again, tapped, to judge each operator."""
-        run = self.run(graph, placement)
+    def compare(self, graph: Graph, placement: Placement, run: Run | None = None) -> Comparison:
+        """Run the model as it would ship, unless given that `run`; then judge it, tapped."""
+        run = run or self.run(graph, placement)
         if run.failure or not self.known.keys() >= {*graph.outputs}:
             return Comparison(graph, run, run.failure)
         outputs = self._decoded(graph, run)

@@ -18,9 +18,10 @@ _FAIR_BIAS = 0.25  # steps: half way between rounding to nearest and truncating
 def fault(graph: Graph, found: Fault, backends: Sequence[str]) -> Finding:
     operators, failure = found.operators, found.failure
     subject = "This operator is enough" if len(operators) == 1 else "These together are enough"
-    lines = [f"Arm NN {failure.message}", f"{subject} to show it:"]
+    when = found.when and f", {found.when}"
+    lines = [f"Arm NN {failure.message}", f"{subject} to show it{when}:"]
     if len(operators) == len(graph.working_operators) > 1:
-        lines[1] = "No smaller part of the model shows it:"
+        lines[1] = f"No smaller part of the model shows it{when}:"
     lines += [f"  {found.evidence.graph.describe(op)}" for op in operators[:12]]
     if found.workaround:
         moves = some([f"{op} to {backend}" for op, backend in found.workaround.items()])

@@ -15,11 +15,11 @@ from armnn_deploy.check.checked_model import Deviation
 from armnn_deploy.model.graph import DETECTION, Array, Graph, Tensor, Values
 from armnn_deploy.model.litert import LiteRt, RefusedError, in_floats
 
-# These only move or pick values, so they have nothing to round.
+# These only move or pick values, or give whole numbers, so they have nothing to round.
 _EXACT = re.compile(
     "BATCH_TO_SPACE_ND|CONCATENATION|DEPTH_TO_SPACE|EXPAND_DIMS|GATHER(_ND)?|MAXIMUM|MINIMUM|"
     "(MIRROR_)?PAD(V2)?|(UN)?PACK|RESHAPE|RESIZE_NEAREST_NEIGHBOR|REVERSE_V2|(STRIDED_)?SLICE|"
-    "SPACE_TO_BATCH_ND|SPACE_TO_DEPTH|SPLIT(_V)?|SQUEEZE|TILE|TRANSPOSE"
+    "SPACE_TO_BATCH_ND|SPACE_TO_DEPTH|SPLIT(_V)?|SQUEEZE|TILE|TRANSPOSE|CEIL|FLOOR_DIV"
 )
 _NUDGES = 4
 _NUDGE = 128
@@ -44,13 +44,16 @@ def _allowance(tensor: Tensor, expected: Array) -> Array:
 def _distance(actual: Array, expected: Array) -> Array:
     with np.errstate(invalid="ignore"):
         distance = np.abs(actual.astype(np.float64) - expected)
+    if expected.dtype == np.int64:  # neighbours above 2**53 are the same float
+        distance = np.maximum(distance, actual != expected)
     # Where the reference gives no number, the input lay outside the operator's domain.
     return np.where(np.isfinite(expected), np.nan_to_num(distance, nan=np.inf, posinf=np.inf), 0)
 
 
 def _share(distance: Array, allowance: Array) -> Array:
     """Above 1 is too far. With no allowance, a distance of one step counts as 2."""
-    return np.where(allowance > 0, distance / np.maximum(allowance, 1e-300), np.ceil(distance) * 2)
+    share = distance / np.where(allowance > 0, allowance, 1)
+    return np.where(allowance > 0, share, np.ceil(distance) * 2)
 
 
 def _error(actual: Array, expected: Array, shares: Array) -> Deviation:
@@ -118,6 +121,9 @@ def _second_opinions(
             # A recurrence feeds its rounding back, in the reference just as much.
             allowance += _distance(expected, exact).max()
         yield exact, allowance
+    elif tensor.dtype == "bool" and any(it.quantized for it in unit.used.values()):
+        # LiteRT compares in fixed point, where neighbours less than 1/256 apart may be equal.
+        yield _in_real_numbers(unit, output, seen, reference), np.zeros(expected.shape)
     elif expected.dtype.kind == "f":
         allowance = _allowance(tensor, expected)
         yield expected, allowance + _sensitivity(unit, output, seen, expected, reference)
@@ -126,16 +132,20 @@ def _second_opinions(
             yield reference.run(unit, seen, optimized=True)[output], allowance
 
 
-def _unrounded(unit: Graph, output: int, seen: Values, reference: LiteRt) -> Array:
-    """The result in real arithmetic, counted in steps of the output."""
+def _in_real_numbers(unit: Graph, output: int, seen: Values, reference: LiteRt) -> Array:
     quantized = {number: tensor for number, tensor in unit.used.items() if tensor.quantized}
     twin = unit.with_tensors({number: in_floats(tensor) for number, tensor in quantized.items()})
     inputs = {n: quantized[n].real(seen[n]) if n in quantized else seen[n] for n in unit.inputs}
-    real = reference.run(replace(twin, outputs=(output,)), inputs)[output]
-    tensor = quantized[output]
+    return reference.run(replace(twin, outputs=(output,)), inputs)[output]
+
+
+def _unrounded(unit: Graph, output: int, seen: Values, reference: LiteRt) -> Array:
+    """The result in real arithmetic, counted in steps of the output."""
+    real, tensor = _in_real_numbers(unit, output, seen, reference), unit.tensors[output]
     limits = np.iinfo(tensor.dtype)
     steps = real.astype(np.float64) / tensor.scales[0] + (*tensor.zero_points, 0)[0]
-    return np.clip(steps, limits.min, limits.max)
+    # The last bits are float32's own rounding, which must not put a whole number just past a step.
+    return np.clip(steps.round(3), limits.min, limits.max)
 
 
 def _sensitivity(

@@ -8,7 +8,7 @@ from armnn_deploy.base.progress import say
 from armnn_deploy.check.comparison import Comparer, Comparison, Placement
 from armnn_deploy.check.layers import layers_by_operator
 from armnn_deploy.check.shrink import shrink
-from armnn_deploy.link.runner import Failure, FaultKind
+from armnn_deploy.link.runner import Failure, FaultKind, Run
 from armnn_deploy.model.graph import Graph, Operator, some
 
 
@@ -20,6 +20,10 @@ class Fault:
     """Under which it showed."""
     workaround: Placement
     """The moves that mend it; empty if none does."""
+    comparer: Comparer
+    """With the inputs and the threads on which it showed."""
+    when: str = ""
+    """Those in words, if they are not the usual ones."""
 
     @property
     def failure(self) -> Failure:
@@ -47,13 +51,13 @@ class Tracer:
     placement: dict[Operator, str] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
 
-    def trace(self) -> Comparison:
+    def trace(self, run: Run | None = None) -> Comparison:
         """Compare the whole model until it is right, or a fault is left that no move mends."""
-        whole = self.comparer.compare(self.graph, self.placement)
+        whole = self.comparer.compare(self.graph, self.placement, run)
         while whole.failure:
             say(f"Arm NN {whole.failure.message.splitlines()[0]}\nTracing the fault")
             found = [
-                Fault(evidence, dict(self.placement), self._workaround(evidence))
+                Fault(evidence, dict(self.placement), self._workaround(evidence), self.comparer)
                 for evidence in self._isolate(whole, whole.failure)
             ]
             # The part may fail everywhere only because it was cut out; the whole has the last word.
@@ -76,6 +80,28 @@ class Tracer:
                 self.faults.append(replace(fault, workaround=workaround))
             self.placement, whole = attempt, after
         return whole
+
+    def placement_in(self, variant: Graph) -> dict[Operator, str]:
+        """For a model that is made of copies of this one's operators."""
+        moved = {op.index: backend for op, backend in self.placement.items()}
+        return {op: moved[op.index] for op in variant.operators if op.index in moved}
+
+    def trace_variant(self, comparer: Comparer, variant: Graph, run: Run, when: str) -> Comparison:
+        """Trace `run`, of the same operators in other conditions, and adopt faults and moves."""
+        originals = {op.index: op for op in self.graph.operators}
+
+        def adopted(moves: Placement) -> dict[Operator, str]:
+            return {originals[op.index]: backend for op, backend in moves.items()}
+
+        other = Tracer(comparer, variant, self.placement_in(variant))
+        result = other.trace(run)
+        self.placement |= adopted(other.placement)
+        self.faults += (
+            replace(fault, workaround=adopted(fault.workaround), when=when)
+            for fault in other.faults
+        )
+        self.comparer.timed_out |= comparer.timed_out
+        return result
 
     def _compared(self, operators: tuple[Operator, ...], failure: Failure) -> Comparison | None:
         """The comparison of this part, if it shows `failure` too."""

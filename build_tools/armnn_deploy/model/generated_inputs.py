@@ -22,20 +22,20 @@ def _patches(random: np.random.Generator, shape: tuple[int, ...]) -> Array:
     )
 
 
-# A pattern in [-1, 1]; its range as floats; its share of a quantised range; the highest index.
+# A pattern in [-1, 1]; its range as floats; its share of a quantised range; its range as integers.
 # The file does not say what its inputs look like, so these span what is usual.
-STYLES: Sequence[tuple[_Pattern, tuple[float, float], float, int]] = (
-    (_noise, (-1, 1), 1, 1),
-    (_patches, (0, 1), 1, 7),
-    (_patches, (-3, 3), 1 / 4, 0),
-    (_noise, (-0.1, 0.1), 1 / 16, 63),
-    (_patches, (0, 255), 1 / 2, 3),
-    (_noise, (0.5, 10), 1 / 64, 1),
+STYLES: Sequence[tuple[_Pattern, tuple[float, float], float, tuple[int, int]]] = (
+    (_noise, (-1, 1), 1, (0, 1)),
+    (_patches, (0, 1), 1, (0, 7)),
+    (_patches, (-3, 3), 1 / 4, (0, 0)),
+    (_noise, (-0.1, 0.1), 1 / 16, (0, 63)),
+    (_patches, (0, 255), 1 / 2, (0, 3)),
+    (_noise, (0.5, 10), 1 / 64, (1, 4)),
 )
 
 
 def _draw(tensor: Tensor, style: int, seed: int) -> Array:
-    pattern, (low, high), share, highest_index = STYLES[style]
+    pattern, (low, high), share, (least, most) = STYLES[style]
     unit = (pattern(np.random.default_rng([style, seed]), tensor.shape) + 1) / 2
     if tensor.dtype.startswith("float"):
         values = low + unit * (high - low)
@@ -44,7 +44,8 @@ def _draw(tensor: Tensor, style: int, seed: int) -> Array:
         zero = min(max((*tensor.zero_points, 0)[0], limits.min), limits.max)
         values = np.round(zero + share * (limits.min + unit * (limits.max - limits.min) - zero))
     else:
-        values = np.floor(unit * (2 if tensor.dtype == "bool" else highest_index + 1))
+        least, most = (0, 1) if tensor.dtype == "bool" else (least, most)
+        values = least + np.floor(unit * (most - least + 1))
     return np.asarray(values).astype(tensor.dtype)[np.newaxis]
 
 

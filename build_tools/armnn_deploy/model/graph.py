@@ -1,5 +1,6 @@
 """A TFLite model as plain records, and the parts that can be cut from it."""
 
+import copy
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ Values = dict[int, Array]
 """Tensors by number. The first axis of each array counts the samples."""
 
 DETECTION = "TFLite_Detection_PostProcess"
+_WEIGHTED = ("CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV", "BATCH_MATMUL", "SEQUENCE_LSTM")
 
 NUMERIC_TYPES = frozenset(
     {"bool", "float16", "float32", "float64"}
@@ -89,6 +91,11 @@ class Operator:
     @property
     def inputs(self) -> tuple[int, ...]:
         return tuple(tensor for tensor in self.operands if tensor >= 0)
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether its results are sums of products."""
+        return self.name.endswith(_WEIGHTED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -222,3 +229,28 @@ class Graph:
         flow = " -> ".join(", ".join(map(operand, side)) for side in (op.inputs, op.outputs))
         options = ", ".join(f"{name}={value}" for name, value in op.options.items())
         return f"{op}: {flow}" + (f"; {options}" if options else "")
+
+
+def side_by_side(parts: Iterable[Graph]) -> Graph:
+    """One model of parts that share no tensor. Operators keep their `index`."""
+    tensors: list[Tensor] = []
+    operators: list[Operator] = []
+    inputs: list[int] = []
+    outputs: list[int] = []
+    for part in parts:
+        inner = {op: _intermediates(op) for op in part.operators}
+        used = dict.fromkeys([*part.used, *(number for each in inner.values() for number in each)])
+        new = {-1: -1} | {old: len(tensors) + position for position, old in enumerate(used)}
+        tensors += (part.tensors[old] for old in used)
+        for op in part.operators:
+            source = copy.copy(op.source)
+            source.intermediates = [new[old] for old in inner[op]]
+            reads, writes = (tuple(new[old] for old in side) for side in (op.operands, op.outputs))
+            operators.append(replace(op, operands=reads, outputs=writes, source=source))
+        inputs += (new[old] for old in part.inputs)
+        outputs += (new[old] for old in part.outputs)
+    return Graph(tuple(tensors), tuple(operators), tuple(inputs), tuple(outputs))
+
+
+def _intermediates(op: Operator) -> list[int]:
+    return [] if op.source.intermediates is None else list(map(int, op.source.intermediates))

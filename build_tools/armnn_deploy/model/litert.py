@@ -18,7 +18,6 @@ from armnn_deploy.base.errors import HostError
 from armnn_deploy.model import litert_worker, tflite
 from armnn_deploy.model.graph import Graph, Operator, Tensor, Values
 
-_WEIGHTED = ("CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV", "BATCH_MATMUL", "SEQUENCE_LSTM")
 _SLOWEST_STEPS_A_SECOND = 5_000_000
 
 
@@ -32,7 +31,7 @@ class RefusedError(Exception):
 def is_hybrid(graph: Graph, op: Operator) -> bool:
     """Whether `op` applies quantised weights to float activations."""
     return (
-        op.name.endswith(_WEIGHTED)
+        op.is_weighted
         and all(graph.tensors[tensor].dtype == "float32" for tensor in op.outputs)
         and any(graph.tensors[t].quantized and t in graph.constants for t in op.inputs)
     )

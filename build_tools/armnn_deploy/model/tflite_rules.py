@@ -11,6 +11,8 @@ from armnn_deploy.model.graph import Graph, Operator, Tensor, some
 
 MODEL_AT_FAULT = ("bad-dimension", "broken-graph")
 _ACCELERATORS = {"edgetpu-custom-op": "an Edge TPU", "ethos-u": "an Ethos-U NPU"}
+# For these the parser makes a missing parameter up, which samples may happen to agree with.
+_GUESSING = ("PAD", "PADV2", "SLICE", "TRANSPOSE_CONV")
 _REWRITE = "Express it with other operators and export again, or cut the model before it."
 _STATE = "Export the state as ordinary inputs and outputs, and carry it in the application."
 _LOOPS = "Export without control flow; for a Keras RNN set unroll=True or a fixed batch size."
@@ -54,8 +56,9 @@ def _wiring(graph: Graph) -> Iterator[Finding]:
         yield _error("broken-graph", "The model has no outputs.", fix)
     for number, count in Counter(graph.outputs).items():
         if count > 1:
-            tensor = graph.tensors[number]
-            message = f"'{tensor.name}' is {count} of the outputs; Arm NN takes a tensor once."
+            tensor, source = graph.tensors[number], graph.producers.get(number)
+            named = f"'{tensor.name}'" + (f", from {source}," if source else "")
+            message = f"{named} is {count} of the outputs; Arm NN takes a tensor once."
             yield _error("repeated-output", message, "Export it as one output.", tensor=tensor)
     ready = {*graph.inputs}
     for op in (*graph.operators, None):
@@ -136,15 +139,21 @@ def _parameters(graph: Graph) -> Iterator[Finding]:
         for position in support.constant_operands.get(op.name, ()):
             if position < len(op.inputs) and graph.tensors[op.inputs[position]].data is None:
                 tensor = graph.tensors[op.inputs[position]]
+                is_guessed = op.name in _GUESSING and _follows_inputs(graph, op.inputs[position])
                 yield Finding(
                     "computed-parameter",
-                    Severity.WARNING,
+                    Severity.ERROR if is_guessed else Severity.WARNING,
                     f"Arm NN reads '{tensor.name}' for {op} while it parses, but the model "
                     "computes it only as it runs.",
                     "If it depends on sizes alone, --input-shape turns it into a constant.",
                     op.index,
                     tensor.name,
                 )
+
+
+def _follows_inputs(graph: Graph, tensor: int) -> bool:
+    is_size = graph.producers.get(tensor) in graph.shape_arithmetic
+    return not is_size and tensor not in graph.constants
 
 
 def _types(graph: Graph) -> Iterator[Finding]:

@@ -175,6 +175,85 @@ def test_many_operators_with_one_fault_do_not_each_cost_a_search(check):
     assert len(device.runs) < 80
 
 
+def deep_division():
+    """Whatever the model's input, operator 2 is given only small numbers of one sign."""
+    net = Net()
+    x = net.op("CAST", [net.unary("RELU6", net.input(2, 5))], net.tensor((2, 5), "int32"))
+    x = net.op("FLOOR_DIV", [x, net.integers(3)], net.tensor((2, 5), "int32", name="quotient"))
+    return net.finish(net.op("CAST", [x], net.tensor((2, 5))))
+
+
+def wrong_where(condition, backends=("CpuAcc",)):
+    def behave(step, values):
+        is_faulty = step.op == "FLOOR_DIV" and step.backend in backends
+        return values + condition(step.inputs[0]) if is_faulty else values
+
+    return behave
+
+
+@pytest.mark.parametrize("condition", [lambda x: x < 0, lambda x: x > 2**24])
+def test_a_fault_on_values_that_no_sample_brings_to_an_operator_is_mended_or_named(
+    check, condition
+):
+    mended = check(deep_division(), wrong_where(condition))
+    assert (mended.verdict, mended.placement) == ("fallback", {2: "CpuRef"})
+    assert "to mend a wrong result" in mended.operators[2].reason
+    assert [it.backend for it in mended.runs[1].layers] == ["CpuAcc"] * 2 + ["CpuRef", "CpuAcc"]
+
+    result = check(deep_division(), wrong_where(condition, ("CpuAcc", "CpuRef")))
+    assert (result.verdict, rules(result)["wrong-result"].operator) == ("mismatch", 2)
+    assert "FLOOR_DIV" in rules(result)["wrong-result"].message
+    assert result.operators[2].own_error.of_allowance > 1
+    (reproducer,) = result.reproducers
+    shown, expected = (
+        np.load(io.BytesIO(it[0])) for it in (reproducer.inputs, reproducer.expected)
+    )
+    assert condition(shown).any()
+    assert np.array_equal(reference_outputs(reproducer.model, [shown])[0], expected)
+    valid("check", check_json(result))
+
+
+def test_a_crash_on_edge_values_is_a_fault_but_one_for_being_cut_out_is_not(check):
+    def crashing(when):
+        def behave(step, values):
+            if step.op == "FLOOR_DIV" and when(step):
+                raise CRASH
+            return values
+
+        return behave
+
+    assert check(deep_division(), crashing(lambda s: s.inputs[0].min() < 0)).verdict == "crash"
+    assert check(deep_division(), crashing(lambda s: not s.fed_by)).verdict == "ok"
+
+
+def test_edge_values_cost_a_right_model_one_more_run(check):
+    device = FaultyDevice()
+    assert (check(deep_division(), device=device).verdict, device.runs) == ("ok", [4] * 4)
+
+
+@pytest.mark.parametrize(("cores", "threads"), [(4, 1), (1, 2)])
+@pytest.mark.parametrize(("fault", "verdict"), [(CRASH, "crash"), (np.negative, "mismatch")])
+def test_a_fault_on_the_other_number_of_threads_is_found(check, cores, threads, fault, verdict):
+    def on(*backends):
+        faulty = at("op1", fault, backends)
+        return lambda step, values: faulty(step, values) if step.threads == threads else values
+
+    mended = check(chain(length=3), on("CpuAcc"), threads=cores)
+    assert (mended.verdict, mended.placement) == ("fallback", {1: "CpuRef"})
+    assert mended.runs[threads].outputs == mended.runs[cores].outputs
+
+    result = check(chain(length=3), on("CpuAcc", "CpuRef"), threads=cores)
+    assert (result.verdict, result.findings[0].operator) == (verdict, 1)
+    assert f"on {threads} thread" in result.findings[0].message
+    assert f"--threads {threads}" in " ".join(result.reproducers[0].arguments)
+
+
+def test_a_divisor_among_the_inputs_gets_samples_without_a_zero(check):
+    net = Net("int32")
+    quotient = net.op("FLOOR_DIV", [net.input(900), net.input(900)], net.tensor((900,)))
+    assert check(net.finish(quotient)).verdict == "ok"
+
+
 def test_without_a_later_backend_the_fix_names_one(check):
     result = check(chain(), at("op1", CRASH), backends=("CpuAcc",))
     assert result.verdict == "crash"
