@@ -28,13 +28,12 @@ def _faulty_model(fault: str) -> bytes:
     net = importlib.import_module("support.models").Net()
     x = net.input(1, 8, 8, 8)
     for index in range(_OPERATORS):
+        if fault == "wrong result" and index == _FAULT_AT - 1:
+            continue  # that fault takes two operators
         if index != _FAULT_AT:
             x = net.conv(x, 8) if index % 2 else net.unary("TANH", x)
         elif fault == "wrong result":
-            indices = net.integers(
-                [[[[0, 7 - row, 7 - at] for at in range(8)] for row in range(8)]]
-            )
-            x = net.op("GATHER_ND", [x, indices], net.like(x))
+            x = net.there_and_back(x)
         else:  # the parser reads the amounts, which here are known only at run time
             x = net.op("MIRROR_PAD", [x, net.input(4, 2, dtype="int32")], net.like(x))
     return bytes(net.finish(x))

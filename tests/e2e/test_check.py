@@ -55,11 +55,9 @@ def check(model_file):
 
 
 def with_a_wrong_operator():
-    """CpuAcc's GATHER_ND, operator 1, picks the wrong values."""
+    """On CpuAcc, operator 1 gives zeros."""
     net = Net()
-    x = net.unary("TANH", net.input(4, 5, 3))
-    x = net.op("GATHER_ND", [x, net.integers([[3, 1], [0, 4]])], net.tensor((2, 3)))
-    return net.finish(net.dense(x, 4))
+    return net.finish(net.dense(net.there_and_back(net.input(2, 8)), 4))
 
 
 def test_a_wrong_operator_is_named_saved_bundled_and_moved(runner, model_file, tmp_path):
@@ -267,15 +265,7 @@ def test_generated_networks_pass_on_acls_own_kernels(check, generate, seed):
 
 
 # What no placement mends. Everything else that LiteRT runs must come out right.
-FAILING = {
-    "cast_from_bool": "unsupported",
-    "conv_grouped": "unsupported",
-    "floor_div:int8": "unsupported",
-    "log_softmax:int8": "unsupported",
-    "log_softmax:uint8": "unsupported",
-    "matmul_broadcast": "unsupported",
-    "transpose_conv_narrow": "mismatch",
-}
+FAILING = {"conv_grouped": "unsupported"}
 
 
 @pytest.mark.parametrize(
@@ -288,5 +278,5 @@ def test_every_operator(check, name, dtype):
         with pytest.raises((RuntimeError, ValueError)):
             reference_outputs(model, random_inputs(model))
     else:
-        failing = FAILING.get(name) or FAILING.get(f"{name}:{dtype}")
+        failing = FAILING.get(name)
         assert result.verdict in ([failing] if failing else ["ok", "fallback"]), result.findings

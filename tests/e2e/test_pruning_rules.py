@@ -35,14 +35,7 @@ SET_UPS = {
     "reference": (False, ("CpuRef",)),
 }
 # What Arm NN does not run.
-REFUSED = {
-    "cast_from_bool",
-    "conv_grouped",
-    "matmul_broadcast",
-    "floor_div:int8",
-    "log_softmax:int8",
-    "log_softmax:uint8",
-}
+REFUSED = {"conv_grouped"}
 
 
 @cache
@@ -92,9 +85,8 @@ def cases():
 
 @pytest.mark.parametrize(("name", "dtype", "set_up"), list(cases()))
 def test_one_operator(tmp_path, name, dtype, set_up):
-    is_refused = not REFUSED.isdisjoint([name, f"{name}:{dtype}"])
     model = operator_model(name, dtype)
-    assert_nothing_executed_is_cut(model, set_up, tmp_path, is_refused=is_refused)
+    assert_nothing_executed_is_cut(model, set_up, tmp_path, is_refused=name in REFUSED)
 
 
 @pytest.mark.parametrize("set_up", SET_UPS)

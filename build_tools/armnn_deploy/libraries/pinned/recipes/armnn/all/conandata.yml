@@ -79,3 +79,28 @@ patches:
     - patch_file: patches/parse-scalar-gather.patch
       patch_description: GATHER with a scalar index, which is how x[:, 0] is exported, was refused
       patch_type: bugfix
+    - patch_file: patches/compute-plainly-where-backends-are-wrong.patch
+      patch_description: Integers went through float, and ACL got powers, quotients, casts and some 8-bit layers wrong on some values
+      patch_type: bugfix
+    - patch_file: patches/move-int32-exactly.patch
+      patch_description: CpuRef lost the low bits of large integers that it only concatenated, packed, tiled or reversed
+      patch_type: bugfix
+    - patch_file: patches/broadcast-across-ranks.patch
+      patch_description: Comparisons and BATCH_MATMUL failed on operands of unequal rank, such as a scalar
+      patch_type: bugfix
+    - patch_file: patches/size-transpose-conv-as-given.patch
+      patch_description: TRANSPOSE_CONV with a filter narrower than its stride got a negative padding
+      patch_type: bugfix
+    - patch_file: patches/bind-each-output-to-its-own-shape.patch
+      patch_description: GetNetworkOutputBindingInfo gave out the shapes of detections by position, whichever output was named
+      patch_type: bugfix
+    - patch_file: patches/parse-int64-parameters.patch
+      patch_description: Axes, sizes and positions in 64 bits were copied into vectors of 32, and past their end
+      patch_type: bugfix
+    - patch_file: patches/rename-space-to-depth-helper.patch
+      patch_description: In one translation unit, SPACE_TO_DEPTH on CpuRef called a neighbour's function of the same name
+      patch_type: conan
+      pinned_only: true
+    - patch_file: patches/fold-only-constant-padding.patch
+      patch_description: A MIRROR_PAD before a convolution or pooling was folded into it as zeros
+      patch_type: bugfix
