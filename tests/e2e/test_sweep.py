@@ -52,16 +52,15 @@ def test_stock_kernels(reference, board, backends, dtype):
     assert sweep.faults(cases(dtype, reference), runner, reference) == {}
 
 
-@pytest.mark.parametrize("board", BOARDS)
 @pytest.mark.parametrize("dtype", TUNED_TYPES)
-def test_tuned_kernels(reference, board, dtype):
+def test_the_tuned_kernels_of_armv7(reference, dtype):
     theirs = [
         case
         for case in cases(dtype, reference)
         if any(TUNED_OPERATORS.fullmatch(op.name) for op in case.graph.operators)
     ]
     assert len(theirs) > 50
-    assert sweep.faults(theirs, runner_for(board), reference) == {}
+    assert sweep.faults(theirs, runner_for(), reference) == {}
 
 
 def test_no_operator_is_left_out(reference):

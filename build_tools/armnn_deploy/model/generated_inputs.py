@@ -30,7 +30,7 @@ STYLES: Sequence[tuple[_Pattern, tuple[float, float], float, tuple[int, int]]] =
     (_patches, (-3, 3), 1 / 4, (0, 0)),
     (_noise, (-0.1, 0.1), 1 / 16, (0, 63)),
     (_patches, (0, 255), 1 / 2, (0, 3)),
-    (_noise, (0.5, 10), 1 / 64, (1, 4)),
+    (_noise, (0.5, 10), 1 / 64, (1, 1)),  # a divisor, and an index too
 )
 
 
