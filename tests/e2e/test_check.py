@@ -121,8 +121,8 @@ def test_a_run_past_its_limit_leaves_nothing_behind(runner, model_file, tmp_path
     arguments = [model, "--target", WANDBOARD, "--backends", "CpuRef", "--timeout", 1]
     scratch = tmp_path / "scratch"
     scratch.mkdir()
-    report = model_report("check", *arguments, cwd=tmp_path, env={"TMPDIR": scratch}, expect=1)
-    assert (report["verdict"], report["findings"][0]["rule"]) == ("crash", "hang")
+    done = deploy("check", *arguments, cwd=tmp_path, env={"TMPDIR": scratch}, expect=2)
+    assert "within the 1 s of --timeout" in done.stderr
     assert not list(scratch.iterdir())
     assert not [p for p in psutil.process_iter(["cwd"]) if str(tmp_path) in (p.info["cwd"] or "")]
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from armnn_deploy.base import process
-from armnn_deploy.base.errors import DeployError, InputError
+from armnn_deploy.base.errors import DeployError, HostError
 from armnn_deploy.base.progress import counting
 
 _COUNT = re.compile(r"\[(\d+)/(\d+)\] ")
@@ -17,7 +17,10 @@ _LINKER_SAYS = re.compile(r"^(.*[/-])?(ld(\.\w+)?|mold):|:\(\S+\+0x[0-9a-f]+\): 
 _PLACE = re.compile(r": [iI]n function .*:$")
 _REMARK = re.compile(r"\b(warning|note):", re.IGNORECASE)
 _DISK_FULL = re.compile("No space left on device|Disk quota exceeded|disk is full")
-_OUT_OF_MEMORY = "Killed signal terminated program"
+_KILLED = re.compile(
+    r"(Killed|Terminated) signal terminated program|terminated with signal (9|15) |Error -(9|15)$"
+    r"|virtual memory exhausted|out of memory allocating"
+)
 _LINES_SHOWN = 4
 
 
@@ -46,22 +49,24 @@ def run_logged(
             lines.append(line)
             if count := _COUNT.match(line):
                 advance(int(count[1]), int(count[2]))
-        failed = child.wait() != 0
-    if failed:
+        outcome = process.Outcome((), child.wait(), "", "")
+    if outcome.was_killed_from_outside:
+        raise HostError(f"{label} {outcome.ending}")
+    if not outcome.ok:
         raise _diagnose(label, lines, log)
 
 
 def _diagnose(label: str, lines: list[str], log: Path) -> DeployError:
     where = f"The whole output is in {log}"
     if any(_DISK_FULL.search(line) for line in lines):
-        return InputError(
+        return HostError(
             f"{label} failed: the disk is full",
             f"Free some space, or point ARMNN_DEPLOY_HOME and TMPDIR at another disk. {where}",
         )
-    if any(_OUT_OF_MEMORY in line for line in lines):
-        return DeployError(
-            f"{label} failed: a compiler was killed, most likely for lack of memory",
-            f"Close other programs and try again. {where}",
+    if any(map(_KILLED.search, lines)):
+        return HostError(
+            f"{label} failed: a compiler or a linker was killed, most likely for lack of memory",
+            f"Close other programs, or lower ARMNN_DEPLOY_JOBS, and try again. {where}",
         )
     said = [line for line in lines if not _COUNT.match(line)] or lines
     excerpt = "".join(list(dict.fromkeys(said[_first_error(said) :]))[:_LINES_SHOWN]).rstrip()

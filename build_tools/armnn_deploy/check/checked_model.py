@@ -117,7 +117,6 @@ class CheckedModel:
     """What a program must contain to repeat those runs."""
     reproducers: tuple[Reproducer, ...] = ()
     log: str = ""
-    timed_out: bool = False
 
     @property
     def ok(self) -> bool:

@@ -28,7 +28,7 @@ from armnn_deploy.libraries.pinned.optimised import refusals
 from armnn_deploy.link.choices import LinkChoices
 from armnn_deploy.link.full_runner import full_runner
 from armnn_deploy.link.runner import FaultKind, Run, Runner
-from armnn_deploy.model.graph import Graph, Operator, Values
+from armnn_deploy.model.graph import Graph, Operator
 from armnn_deploy.model.litert import LiteRt
 from armnn_deploy.model.model import Model
 from armnn_deploy.model.tflite_rules import MODEL_AT_FAULT
@@ -54,7 +54,7 @@ def check_afresh(
         return refused(model)
     samples.refuse_if_too_large(model.graph, model.samples)
     runner = full_runner(environment.target, environment.libraries, choices).moved_to(host)
-    return check(model, replace(runner, time_limit=timeout), environment.board, model.samples)
+    return check(model, replace(runner, time_limit=timeout), environment.board)
 
 
 def stored_check(model: Model, runner: Runner, board: Board) -> CheckedModel:
@@ -69,7 +69,7 @@ def stored_check(model: Model, runner: Runner, board: Board) -> CheckedModel:
     )
     entry = Entry(CheckedModel, facts)
     if not (checked := entry.load()):
-        checked = check(model, runner, board, model.samples)
+        checked = check(model, runner, board)
         # A crash or a hang may have had a cause outside the model, so it is always tried anew.
         crashed = any(it.rule in (FaultKind.CRASH, FaultKind.HANG) for it in checked.findings)
         if checked.ok and not crashed:
@@ -94,21 +94,15 @@ def refused(model: Model) -> CheckedModel:
     )
 
 
-def check(
-    model: Model,
-    runner: Runner,
-    board: Board,
-    own_samples: Values | None = None,
-    timeout: float | None = None,
-) -> CheckedModel:
+def check(model: Model, runner: Runner, board: Board) -> CheckedModel:
     if model.is_ruled_out:
         return refused(model)
     graph, board_memory = model.graph, board.memory_mb << 20
-    samples.refuse_if_too_large(graph, own_samples)
+    samples.refuse_if_too_large(graph, model.samples)
     say(f"Checking {model.name} on {runner.device.description}")
     with LiteRt() as reference:
-        known, objections = samples.reference_values(graph, own_samples, reference)
-        comparer = Comparer(runner, reference, known, timeout)
+        known, objections = samples.reference_values(graph, model.samples, reference)
+        comparer = Comparer(runner, reference, known)
         tracer = Tracer(comparer, graph)
         final, runs = settle(tracer)
         operators = tuple(_operator_result(op, final, tracer) for op in model.all_operators)
@@ -154,7 +148,6 @@ def check(
             reproducer_of(f.evidence, f.placement, f.comparer) for f in tracer.faults
         ),
         log="\n".join(comparer.log),
-        timed_out=comparer.timed_out,
     )
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
+from armnn_deploy.base.errors import HostError
 from armnn_deploy.check import samples, tolerance
 from armnn_deploy.check.checked_model import Deviation
 from armnn_deploy.check.layers import fused_tensors
@@ -46,9 +48,8 @@ class Comparer:
     reference: LiteRt
     known: Values
     """The inputs and, unless the reference refused the model, every tensor that it computed."""
-    timeout: float | None = None
     log: list[str] = field(default_factory=list)
-    timed_out: bool = False
+    has_seen_hang: bool = False
 
     @property
     def sample_count(self) -> int:
@@ -68,17 +69,22 @@ class Comparer:
 
     def run(self, graph: Graph, placement: Placement, threads: int = 0) -> Run:
         steps = graph.total_work * self.sample_count
-        run = replace(self.runner, threads=threads or self.runner.threads).run(
+        attempt = partial(
+            replace(self.runner, threads=threads or self.runner.threads).run,
             tflite.serialize(graph),
             [values.tobytes() for values in self.inputs_of(graph).values()],
             samples=self.sample_count,
             placement=by_position(graph, placement),
-            timeout=self.timeout or 30 + steps / SLOWEST_STEPS_A_SECOND,
+            timeout=30 + steps / SLOWEST_STEPS_A_SECOND,
         )
+        run = attempt()
+        if run.hangs and not self.has_seen_hang:
+            if not attempt().hangs:
+                raise HostError("a run stalled until its time was up, and then did not do so again")
+            self.has_seen_hang = True
         if graph.original and run.failure and run.failure.message.endswith("truncated or corrupt"):
             raise corrupt("the model", "it fails FlatBuffers' verification")
         self.log.append(f"# {len(graph.operators)} operators\n{run.log}")
-        self.timed_out |= bool(run.failure and run.failure.kind is FaultKind.HANG)
         return run
 
     def compare(self, graph: Graph, placement: Placement, run: Run | None = None) -> Comparison:

@@ -100,7 +100,6 @@ class Tracer:
             replace(fault, workaround=adopted(fault.workaround), when=when)
             for fault in other.faults
         )
-        self.comparer.timed_out |= comparer.timed_out
         return result
 
     def _compared(self, operators: tuple[Operator, ...], failure: Failure) -> Comparison | None:

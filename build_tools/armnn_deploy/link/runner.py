@@ -54,6 +54,10 @@ class Run:
     times_ms: tuple[float, ...]
     log: str
 
+    @property
+    def hangs(self) -> bool:
+        return self.failure is not None and self.failure.kind is FaultKind.HANG
+
 
 @dataclass(frozen=True)
 class Runner:

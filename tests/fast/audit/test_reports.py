@@ -90,19 +90,6 @@ def test_every_rule_has_a_section_in_the_docs(miniature, program, tmp_path):
     assert rules == set(documented)
 
 
-@pytest.fixture
-def browser():
-    from selenium import webdriver
-
-    options = webdriver.ChromeOptions()
-    options.binary_location = installed("chromium")
-    quiet = ("--headless", "--disable-background-networking", "--disable-component-update")
-    for argument in (*quiet, "--window-size=1200,1000", *["--no-sandbox"] * (os.geteuid() == 0)):
-        options.add_argument(argument)
-    with webdriver.Chrome(options, webdriver.ChromeService(installed("chromedriver"))) as driver:
-        yield driver
-
-
 def test_the_page_in_a_browser(odd, browser, tmp_path):
     page = render_audit(audit_file(odd), "html", savings=[(ODD, 1234)], kept=[ODD])
     (path := tmp_path / "audit.html").write_text(page)

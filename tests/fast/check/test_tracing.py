@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from armnn_deploy.base.errors import HostError
 from armnn_deploy.check import checking
 from armnn_deploy.check.bundle import support_bundle
 from armnn_deploy.check.check_report import check_html, check_json, check_text
@@ -123,7 +125,7 @@ def test_cancellation_in_floats_is_no_fault(check):
     [
         (CRASH, "crash", "crash"),
         (HANG, "hang", "crash"),
-        (Misbehaviour(-9), "crash", "crash"),
+        (Misbehaviour(-11), "crash", "crash"),
         (Misbehaviour(1, "armnn-run: failed while loading: no\n"), "refusal", "unsupported"),
         (lambda values: values // 2, "wrong-result", "mismatch"),
     ],
@@ -297,6 +299,47 @@ def test_a_result_is_remembered_until_something_changes(check, tmp_path, monkeyp
     assert runs(chain("uint8")) and runs(chain(), backends=("CpuRef",))
     runner.write_text("two")
     assert runs(chain(), at("op1", HANG)) and runs(chain())
+
+
+def test_a_board_that_kills_a_run_or_stalls_once_gives_no_verdict(check):
+    with pytest.raises(HostError, match="killed by SIGKILL on a faulty device"):
+        check(chain(), at("op1", Misbehaviour(-9)))
+
+    stalls = [HANG]
+
+    def stalling_once(_, values):
+        if stalls:
+            raise stalls.pop()
+        return values
+
+    with pytest.raises(HostError, match="stalled"):
+        check(chain(), stalling_once)
+
+
+def test_only_a_generous_timeout_can_show_a_hang(check):
+    with pytest.raises(HostError, match="the 5 s of --timeout"):
+        check(chain(), at("op1", HANG), time_limit=5)
+    assert rules(check(chain(), at("op1", HANG), time_limit=500))["hang"].operator == 1
+
+
+def test_a_drifting_output_is_explained_beside_its_figure(check):
+    result = check(chain(length=10), lambda _, values: np.minimum(values.astype(int) + 1, 127))
+    assert result.outputs[0].drift.amount > 1
+    assert re.search(r"off by up to .*\n  drift +that difference is rounding", check_text(result))
+    assert re.search(r"off by up to .*\n<tr><th>drift<", check_html(result))
+    assert "that difference" not in check_text(check(chain()))
+
+
+def test_the_page_breaks_no_word_and_a_long_name_does_not_widen_it(check, browser, tmp_path):
+    net = Net("int8")
+    x = net.depthwise(net.conv(net.input(1, 5, 5, 4), 4))
+    result = check(net.finish(net.op("RELU", [x], net.tensor(x.shape, name="model/conv;" * 40))))
+    operators = [replace(op, reason="not supported on CpuAcc: " * 20) for op in result.operators]
+    (tmp_path / "check.html").write_text(check_html(replace(result, operators=operators)))
+    browser.get((tmp_path / "check.html").as_uri())
+    lines = "return [...document.querySelectorAll('td code')].map(it => it.getClientRects().length)"
+    assert browser.execute_script(lines) == [1, 1, 1]
+    assert browser.execute_script("return document.body.scrollWidth <= innerWidth")
 
 
 def test_the_bundle_holds_a_model_that_gives_its_expected_output(check):

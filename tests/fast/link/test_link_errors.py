@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from armnn_deploy.base.errors import DeployError
+from armnn_deploy.base.errors import DeployError, HostError
 from armnn_deploy.base.logged import run_logged
 
 SOURCES = {
@@ -51,3 +51,11 @@ def test_warnings_do_not_crowd_out_the_reason_and_its_place(objects):
         run_logged("Linking", command, objects / "log", cwd=objects)
     assert "warning" in (objects / "log").read_text().partition("lacking")[0]
     assert "warning" not in raised.value.message
+
+
+@pytest.mark.parametrize("victim", ["cc1plus", "ld"])
+def test_a_tool_that_is_killed_is_the_hosts_trouble(tmp_path, victim):
+    (tmp_path / victim).write_text("#!/bin/sh\nkill -KILL $$\n")
+    (tmp_path / victim).chmod(0o755)
+    with pytest.raises(HostError, match="was killed"):
+        run_logged("Building", ["g++", "-B.", "-xc++", "/dev/null"], tmp_path / "log", cwd=tmp_path)

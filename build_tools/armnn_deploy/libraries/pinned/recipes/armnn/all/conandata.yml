@@ -104,3 +104,6 @@ patches:
     - patch_file: patches/fold-only-constant-padding.patch
       patch_description: A MIRROR_PAD before a convolution or pooling was folded into it as zeros
       patch_type: bugfix
+    - patch_file: patches/explain-absent-backends.patch
+      patch_description: Let a program say which setting brings back a backend that its build left out
+      patch_type: conan
