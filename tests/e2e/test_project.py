@@ -13,6 +13,7 @@ import pytest
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 
+from armnn_deploy.link.compiler import HELPER_HEADERS
 from armnn_deploy.link.workspace import work_folder
 from support.projects import RELU_OUTPUT, add_lines, dense_model, new_project, printed_for
 from support.tool import WANDBOARD, deploy, emulate
@@ -171,3 +172,11 @@ def test_a_release_repeats_byte_for_byte_in_another_folder(released, tmp_path):
     deploy("build", cwd=copy)
     assert emulate(out_of(copy) / "app").stdout.endswith(printed_for(dense_model()))
     assert not list(out_of(copy).glob("*.tar.gz")), "it would hold the earlier program"
+
+
+def test_strict_warning_flags_find_nothing_that_is_not_the_users(tmp_path):
+    headers = "".join(f"#include <armnn_deploy/{it.name}>\n" for it in HELPER_HEADERS.glob("*/*"))
+    (tmp_path / "main.cpp").write_text(f"{headers}int main() {{}}\n")
+    flags = "-Werror -Wall -Wshadow -Wconversion -Wsign-conversion -Weffc++ -Wpadded"
+    (tmp_path / "armnn-deploy.toml").write_text(f'name="a"\nsources="main.cpp"\nflags="{flags}"\n')
+    assert "warning" not in deploy("build", "--target", WANDBOARD, cwd=tmp_path).stdout

@@ -1,12 +1,13 @@
 """Writing results into a user's folder. Only what its record lists is ever replaced or removed."""
 
+import json
 import os
 from collections.abc import Callable, Iterable, Mapping
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import copy_atomically, sha256_of, write_atomically
@@ -32,10 +33,10 @@ class Publisher:
         """`unrecorded` names our files in a folder that has no record."""
         self.folder, self._record, self._command = folder, folder / record_name, command
         try:
-            record = _Record.model_validate_json(self._record.read_bytes())
+            record = _Record.model_validate(json.loads(self._record.read_bytes()))
         except FileNotFoundError:
             record = _Record(files=list(unrecorded()))
-        except ValidationError as error:
+        except ValueError as error:
             message = f"{self._record} is damaged, or from a later armnn-deploy"
             raise InputError(message, "Name an empty folder with --out.") from error
         self.files = {name: record.sha256.get(name, "") for name in record.files}
@@ -92,4 +93,5 @@ class Publisher:
     def _note(self, files: dict[str, str]) -> None:
         self.files = files
         record = _Record(files=sorted(files), sha256=dict(sorted(files.items())))
-        write_atomically(self._record, record.model_dump_json(indent=1))
+        # Not pydantic's own JSON, which refuses a name that is not UTF-8.
+        write_atomically(self._record, json.dumps(dict(record), indent=1))

@@ -8,10 +8,11 @@ from armnn_deploy.check.checked_model import OperatorResult
 from armnn_deploy.check.comparison import Comparison
 from armnn_deploy.check.tracing import Fault
 from armnn_deploy.link.runner import FaultKind
-from armnn_deploy.model.graph import Graph, some
+from armnn_deploy.model.graph import DETECTION, Graph, some
 from armnn_deploy.model.litert import is_hybrid
 
 FALLBACK = "fallback"
+_NEGLIGIBLE_SHARE = 0.0005  # of the arithmetic: 100 times as long is still 5% of the time
 _FAIR_BIAS = 0.25  # steps: half way between rounding to nearest and truncating
 
 
@@ -52,12 +53,14 @@ def fallbacks(graph: Graph, slow: Sequence[OperatorResult], first: str) -> Itera
         alike[op.op, op.backend, op.reason].append(op.index)
     for (name, backend, reason), indexes in alike.items():
         share = sum(work[index] for index in indexes) / max(graph.total_work, 1)
+        can_gain = share >= _NEGLIGIBLE_SHARE and name != DETECTION  # that has no other form
+        fix = f"If it costs too much, use a type, shape or operator that {first} takes."
         yield Finding(
             FALLBACK,
-            Severity.WARNING,
+            Severity.WARNING if can_gain else Severity.NOTE,
             f"{name} (operator {some(indexes)}) runs on {backend}: {reason}\n"
             f"That is about {share:.1%} of the arithmetic, and may take 100 times as long there.",
-            f"If it costs too much, use a type, shape or operator that {first} takes.",
+            fix if can_gain else "",
             indexes[0],
         )
 
@@ -108,7 +111,7 @@ def _drift(final: Comparison, output: int) -> Finding:
         message += f" Some rounding leans one way, in steps: {some(leaning, 4)}."
     return Finding(
         "rounding-drift",
-        Severity.WARNING if leaning else Severity.NOTE,
+        Severity.NOTE,
         message,
         "Nothing, unless decisions hang on such differences. Try your own data with --input.",
         first.index if first else None,

@@ -50,7 +50,9 @@ class Compiler:
 
     def part_of(self, application: Application, source: Path, object_file: str) -> Compilation:
         flags = (f"-ffile-prefix-map={application.root}={application.name}", *application.flags)
-        return self._unit(source, object_file, flags, (*application.include_dirs, HELPER_HEADERS))
+        # A user can do nothing about what their warning flags find in our headers.
+        helpers = f"{'-I' if application.root == DATA else '-isystem'}{HELPER_HEADERS}"
+        return self._unit(source, object_file, (*flags, helpers), application.include_dirs)
 
     def generated(self, name: str, include_dirs: Iterable[Path] = ()) -> Compilation:
         flags = ("-Os", *_AS_LIBRARY)

@@ -380,3 +380,15 @@ def test_shrinking_finds_exactly_the_culprits_in_few_trials(culprits):
     left = shrink(range(100), lambda kept: trials.append(kept) or culprits <= set(kept))
     assert set(left) == culprits
     assert len(trials) <= 16 * len(culprits)
+
+
+def test_only_what_a_user_can_mend_is_a_warning(check):
+    drifting = check(chain(length=10), lambda _, values: np.minimum(values.astype(int) + 1, 127))
+    assert {it.severity for it in drifting.findings} == {"note"}
+
+    net = Net()
+    heavy = net.op("RELU", [net.input(1, 9000)], net.tensor((1, 9000), name="heavy"))
+    slight = net.op("RELU", [net.input(1, 2)], net.tensor((1, 2), name="slight"))
+    model = net.finish(heavy, slight)
+    assert rules(check(model, at("heavy", CRASH)))["fallback"].severity == "warning"
+    assert rules(check(model, at("slight", CRASH)))["fallback"].severity == "note"
