@@ -18,7 +18,7 @@ sys.path.insert(0, ARGUMENTS["tool"])
 
 from armnn_deploy.base.files import sha256_of, write_atomically
 from armnn_deploy.base.snapshot import Snapshot
-from armnn_deploy.link.foreseen import is_as_foreseen
+from armnn_deploy.link.freshness.foreseen import is_as_foreseen
 
 work, objects = Path.cwd(), Path(ARGUMENTS["objects"])
 plan = json.loads(Path("plan.json").read_text())

@@ -13,7 +13,7 @@ from armnn_deploy.build.outputs import Outputs
 from armnn_deploy.build.request import BuildRequest
 from armnn_deploy.build.summary import Summary
 from armnn_deploy.libraries.environment import Environment
-from armnn_deploy.link import driver
+from armnn_deploy.link.freshness import driver
 from armnn_deploy.link.workspace import working_for
 from armnn_deploy.target.application import bundled_runner
 

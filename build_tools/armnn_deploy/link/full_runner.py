@@ -9,9 +9,9 @@ from armnn_deploy.base.locations import cache_home
 from armnn_deploy.base.store import Entry, digest
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.libraries.libraries import Libraries
-from armnn_deploy.link import driver
 from armnn_deploy.link.choices import LinkChoices
 from armnn_deploy.link.fitting import fitted
+from armnn_deploy.link.freshness import driver
 from armnn_deploy.link.plan import LinkPlan
 from armnn_deploy.link.planner import Planner
 from armnn_deploy.link.runner import Runner

@@ -12,12 +12,12 @@ from armnn_deploy.base.jobs import parallel_jobs
 from armnn_deploy.base.locations import DATA, PACKAGE, cache_home
 from armnn_deploy.base.logged import run_logged
 from armnn_deploy.base.snapshot import Snapshot, moment
-from armnn_deploy.link import driver
-from armnn_deploy.link.foreseen import is_as_foreseen
-from armnn_deploy.link.link_inputs import command_inputs, link_inputs, lists_its_inputs
+from armnn_deploy.link.freshness import driver
+from armnn_deploy.link.freshness.foreseen import is_as_foreseen
+from armnn_deploy.link.freshness.link_inputs import command_inputs, link_inputs, lists_its_inputs
+from armnn_deploy.link.freshness.receipts import Receipts
+from armnn_deploy.link.freshness.unit_inputs import UnitInputs, unit_inputs
 from armnn_deploy.link.plan import LinkPlan
-from armnn_deploy.link.receipts import Receipts
-from armnn_deploy.link.unit_inputs import UnitInputs, unit_inputs
 
 
 def execute(plan: LinkPlan, work: Path, label: str) -> Snapshot:

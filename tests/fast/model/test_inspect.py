@@ -247,7 +247,7 @@ def test_public_models(name, verdict, expected):
 def test_a_parameter_that_is_computed_and_state_that_is_lost_are_warned_of():
     net = Net()
     x = net.input(1, 4)
-    padded = net.finish(net.op("PAD", [x, net.input(2, 2, dtype="int32")], net.like(x)))
+    padded = net.finish(net.op("MIRROR_PAD", [x, net.input(2, 2, dtype="int32")], net.like(x)))
     assert [(it.rule, it.severity) for it in review(padded)] == [("computed-parameter", "warning")]
     net = Net()
     stateful = net.finish(net.binary("ADD", net.input(4), net.tensor((4,), isVariable=True)))

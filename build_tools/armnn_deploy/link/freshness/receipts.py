@@ -12,7 +12,7 @@ from pathlib import Path
 from armnn_deploy.base.files import write_atomically
 from armnn_deploy.base.snapshot import Snapshot
 from armnn_deploy.base.store import digest
-from armnn_deploy.link import driver
+from armnn_deploy.link.freshness import driver
 from armnn_deploy.link.plan import LinkPlan
 
 

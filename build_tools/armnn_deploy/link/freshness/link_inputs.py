@@ -9,7 +9,7 @@ from pathlib import Path
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.snapshot import Snapshot, found
 from armnn_deploy.elf.archive import read_members
-from armnn_deploy.link import driver
+from armnn_deploy.link.freshness import driver
 from armnn_deploy.link.plan import Binary, LinkPlan
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from armnn_deploy.base.snapshot import Snapshot, state_of
-from armnn_deploy.link import driver
+from armnn_deploy.link.freshness import driver
 
 
 def is_as_foreseen(work: Path, object_file: str, snapshot: Snapshot) -> bool:

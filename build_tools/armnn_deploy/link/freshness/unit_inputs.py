@@ -13,7 +13,7 @@ from pathlib import Path
 from armnn_deploy.base.files import sha256_of
 from armnn_deploy.base.snapshot import Snapshot, found, state_of
 from armnn_deploy.base.store import Entry, digest
-from armnn_deploy.link import driver
+from armnn_deploy.link.freshness import driver
 from armnn_deploy.link.plan import Compilation, LinkPlan
 
 _INCLUDE = re.compile(rb'^#(?:include|include_next|import) [<"](.*)[>"]', re.MULTILINE)
