@@ -106,7 +106,9 @@ def _package(package: Package) -> Component:
                 )
     for name, licence in _BUNDLED_LICENCES.items():
         if (package.folder / "licenses" / name).is_dir():
-            component.components.add(_component(name, licence=licence))
+            bundled = _component(name, licence=licence)
+            bundled.bom_ref.value = f"{component.bom_ref}/{name}"  # two packages may bundle it
+            component.components.add(bundled)
     return component
 
 
