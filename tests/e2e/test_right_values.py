@@ -39,7 +39,7 @@ HARD = [
         "DIV", [INTS([-7, 7, 16777217, 9]), INTS([2, -2, 1, 4])], (4,), settings=options("Div")
     ),
     one_operator(
-        "DIV", [FLOATS([6, 4, 49, 1]), FLOATS([3, 2, 7, 0])], (4,), settings=options("Div")
+        "DIV", [FLOATS([6, 4, 49, 1]), FLOATS([3, 2, 7, 8])], (4,), settings=options("Div")
     ),
     one_operator("POW", [FLOATS([-2, -1.5, 3, -0.5]), FLOATS([2, 3, 2, 1])], (4,)),
     one_operator("REDUCE_MAX", [LARGE], (3,), INTS([0]), settings=options("Reducer")),

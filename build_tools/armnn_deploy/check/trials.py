@@ -13,7 +13,8 @@ from armnn_deploy.model.graph import Graph, Values, side_by_side
 from armnn_deploy.model.litert import RefusedError
 
 _FEW_VALUES = 128
-_SAMPLES_OF_FEW_VALUES = 36
+_ENOUGH_VALUES = 256
+_MOST_SAMPLES = 36
 
 
 def settle(tracer: Tracer) -> tuple[Comparison, dict[int, Run]]:
@@ -62,15 +63,25 @@ def _on_edge_values(tracer: Tracer, final: Comparison) -> Comparison:
     few: list[Graph] = []
     many: list[Graph] = []
     for unit in _units(tracer.comparer, final):
-        is_small = max(unit.tensors[number].size for number in unit.inputs) <= _FEW_VALUES
-        (few if is_small else many).append(unit)
-    for units, count in ((few, _SAMPLES_OF_FEW_VALUES), (many, samples.seeded_count(final.graph))):
-        alone = _side_by_side(tracer, units, count)
+        (few if _size(unit) <= _FEW_VALUES else many).append(unit)
+    for units in filter(None, (few, many)):
+        alone = _side_by_side(tracer, units, _sample_count(final.graph, units))
         if alone and alone.failure:
             wrong = {op.index: it for op, it in alone.own_errors.items() if it.of_allowance > 1}
             errors = {op: wrong.get(op.index, it) for op, it in final.own_errors.items()}
             return replace(final, failure=alone.failure, own_errors=errors)
     return final
+
+
+def _size(unit: Graph) -> int:
+    return max(unit.tensors[number].size for number in unit.inputs)
+
+
+def _sample_count(graph: Graph, units: Sequence[Graph]) -> int:
+    """Enough for the smallest of the units; and no more, if they are most of the model's work."""
+    needed = min(-(-_ENOUGH_VALUES // min(map(_size, units))), _MOST_SAMPLES)
+    is_cheap = 2 * sum(unit.total_work for unit in units) < graph.total_work
+    return max(needed, samples.seeded_count(graph) if is_cheap else 1)
 
 
 def _units(comparer: Comparer, final: Comparison) -> Iterator[Graph]:
