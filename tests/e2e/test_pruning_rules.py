@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from functools import cache
 
+import numpy as np
 import pytest
 
 from armnn_deploy.build.pruning.pruner import Pruner
@@ -59,7 +60,11 @@ def assert_nothing_executed_is_cut(model, set_up, folder, *, is_refused=False):
     program, functions = runner_and_functions(tuned)
     log = folder / "translated.log"
     device = Qemu(BOARD, options=("-d", "in_asm", "-D", str(log)))
-    run = Runner(program, device, backends, threads=2).run(model, [])
+    (folder / "model.tflite").write_bytes(model)
+    graph = read_model(folder / "model.tflite", {}).graph
+    inputs = (graph.tensors[number] for number in graph.inputs)
+    ones = [np.ones(it.shape, it.dtype).tobytes() for it in inputs]  # some are divisors
+    run = Runner(program, device, backends, threads=2).run(model, ones)
     assert bool(run.failure) == is_refused, run.failure
     if is_refused:
         return
@@ -68,8 +73,7 @@ def assert_nothing_executed_is_cut(model, set_up, folder, *, is_refused=False):
     executed = [functions[at] for at in {int(start, 16) for start in starts} if at in functions]
     assert ["main"] in executed
 
-    (folder / "model.tflite").write_bytes(model)
-    needs = needs_of(read_model(folder / "model.tflite", {}).graph, run, tuned=tuned)
+    needs = needs_of(graph, run, tuned=tuned)
     rules = pruner().rules(needs).in_order().values()
     assert [names for names in executed if all(any(r(name) for r in rules) for name in names)] == []
 
