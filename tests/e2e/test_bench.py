@@ -1,4 +1,6 @@
 import json
+import shlex
+import shutil
 
 import jsonschema
 import pytest
@@ -94,12 +96,9 @@ def test_unusable_thread_counts(model, threads):
     assert "--threads" in bench(model, "--threads", threads, expect=2).stderr
 
 
-def test_a_run_that_fails_on_the_board_is_not_measured(model, tmp_path):
-    wrapper = tmp_path / "wrapper"
-    wrapper.write_text(
-        '#!/bin/sh\ncase "$*" in *tflite*) kill -BUS $$;; esac\nexec qemu-arm "$@"\n'
-    )
-    wrapper.chmod(0o755)
+def test_a_run_that_fails_on_the_board_is_not_measured(model):
+    script = 'case "$*" in *tflite*) kill -BUS $$;; esac; exec "$@"'
+    wrapper = shlex.join(["sh", "-c", script, "sh", shutil.which("qemu-arm")])
     with running_sshd() as board:
         document = report(model, *board.options, "--wrapper", wrapper, env=board.env, expect=1)
     assert document["measurements"] == []

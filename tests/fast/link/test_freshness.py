@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from armnn_deploy.base.errors import DeployError
+from armnn_deploy.link.freshness.driver import variables
 from armnn_deploy.link.plan import EditedArchive
 from support.tiny_plans import LLD, PREFIX, library, script, write
 
@@ -340,3 +341,12 @@ def test_truncated_products_and_cached_objects(tiny, tmp_path):
             os.truncate(tiny.work / name, 0)
         assert tiny.build() == 1
         assert {name: (tiny.work / name).read_bytes() for name in whole} == whole
+
+
+def test_only_folders_with_a_toolchains_programs_count_on_the_path(tmp_path, monkeypatch):
+    before = variables()
+    monkeypatch.setenv("PATH", f"{tmp_path}:{tmp_path / 'absent'}:{os.environ['PATH']}")
+    (tmp_path / "python").touch()
+    assert variables() == before
+    (tmp_path / "arm-linux-gnueabihf-ld.lld").touch()
+    assert variables() != before

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -14,16 +15,25 @@ from armnn_deploy.base import process
 _VARIABLES = (
     *("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "SOURCE_DATE_EPOCH"),
     *("LIBRARY_PATH", "LD_RUN_PATH", "LDEMULATION", "GNUTARGET"),
-    *("PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "GCC_ROOT", "BINUTILS_ROOT"),
+    *("COMPILER_PATH", "GCC_EXEC_PREFIX", "GCC_ROOT", "BINUTILS_ROOT"),
     *("LD_LIBRARY_PATH", "LD_PRELOAD"),
 )
+_TOOL = re.compile(r"(^|-)(as|ld|gcc|[gc]\+\+|cc1\w*|collect2|lto1|lto-wrapper)($|[.-])")
 # Their values are not read: a file that the command writes, or text.
 _NOT_READ = re.compile(r"-o$|-D|-MF|--?Map|--?dependency-file|--?out-implib|-f\w+-prefix-map")
 
 
 def variables() -> dict[str, str]:
     """The part of the environment that steers GCC, the assembler and the linkers."""
-    return {name: os.environ[name] for name in _VARIABLES if name in os.environ}
+    steering = {name: os.environ[name] for name in _VARIABLES if name in os.environ}
+    # Another shell or virtual environment is no reason to build again.
+    return steering | {"PATH": ":".join(filter(_holds_tools, os.get_exec_path()))}
+
+
+def _holds_tools(folder: str) -> bool:
+    with suppress(OSError):
+        return any(map(_TOOL.search, os.listdir(folder)))  # noqa: PTH208
+    return False
 
 
 def ask(command: process.Command, work: Path) -> process.Outcome:
