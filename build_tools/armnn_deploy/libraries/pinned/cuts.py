@@ -101,6 +101,8 @@ class Rules:
             Role.REF_CHECK: (" on CpuRef", self._layers if self.needs.ref_layers else ()),
             Role.REF_WORKLOAD: (" on CpuRef", self.needs.ref_layers),
             Role.ACL: (" on CpuAcc, in this form", self.needs.acl_layers),
+            # Either backend tries these, once the tuned kernels have declined.
+            Role.PLAIN_LOOP: (" in this form", self.needs.acl_layers | self.needs.ref_layers),
         }[owner.role]
         if owner.layer in needed and self._has_operator_for(owner):
             return None

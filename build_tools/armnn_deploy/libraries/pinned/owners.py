@@ -14,6 +14,7 @@ class Role(Enum):
     REF_CHECK = auto()
     REF_WORKLOAD = auto()
     ACL = auto()
+    PLAIN_LOOP = auto()
 
 
 # Each captures the subject of a function. The first that captures a known one decides.
@@ -26,6 +27,7 @@ _PATTERNS = [
         (Role.REF_CHECK, r"^armnn::RefLayerSupport::Is(\w+)Supported$"),
         (Role.REF_WORKLOAD, r"^armnn::Ref(\w+)Workload(?:<.*>)?::"),
         (Role.REF_WORKLOAD, r"^armnn::Ref\w+Workload<.*armnn::(\w+)QueueDescriptor\b.*>::"),
+        (Role.PLAIN_LOOP, r"^armnn::PlainWorkload<armnn::(\w+)QueueDescriptor>::"),
         (Role.ANY_BACKEND, r"^armnn::(\w+)QueueDescriptor::Validate$"),
         (Role.ANY_BACKEND, r"^armnn::\w+Workload<armnn::(\w+)QueueDescriptor\b.*>::"),
         (Role.LAYER, r"^armnn::(\w+)Layer::"),
