@@ -12,7 +12,7 @@
 namespace armnn_run {
 namespace {
 
-std::atomic<const char*> current_stage{"starting"};
+using armnn_deploy::detail::current_stage;
 
 constexpr struct {
     int number;
@@ -81,8 +81,6 @@ ExitStatus Failed(const char* reason) {
 }
 
 }  // namespace
-
-void BeginStage(const char* stage) { current_stage = stage; }
 
 std::string Printable(std::string text) {
     for (size_t at = 0; at < text.size(); ++at) {

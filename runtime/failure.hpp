@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "model/stage.hpp"
+
 namespace armnn_run {
 
 enum ExitStatus { kSucceeded = 0, kFailed = 1, kUnusableInput = 2, kCrashed = 3 };
@@ -13,8 +15,7 @@ struct InputError : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
-// Names what the program does from now on, to complete "failed while ...".
-void BeginStage(const char* stage);
+using armnn_deploy::detail::BeginStage;
 
 // `text` with a '?' for each control character, so that a model's names cannot steer a terminal.
 std::string Printable(std::string text);

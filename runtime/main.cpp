@@ -1,6 +1,7 @@
 // armnn-run: runs and times a TFLite model on Arm NN.
 
 #include <algorithm>
+#include <armnn/BackendRegistry.hpp>
 #include <armnn_deploy/backends.hpp>
 #include <cstdio>
 
@@ -8,6 +9,15 @@
 
 namespace armnn_run {
 namespace {
+
+// In alphabetical order.
+std::vector<std::string> RegisteredBackends() {
+    std::vector<std::string> ids;
+    for (const armnn::BackendId& id : armnn::BackendRegistryInstance().GetBackendIds()) {
+        ids.insert(std::upper_bound(ids.begin(), ids.end(), id.Get()), id.Get());
+    }
+    return ids;
+}
 
 std::vector<std::string> ChooseBackends(const std::vector<std::string>& asked_for) {
     const std::vector<std::string> registered = RegisteredBackends();

@@ -16,11 +16,12 @@ Runs a TFLite model on Arm NN. MODEL is a file, or the name of an embedded model
   --backends A,B    in order of preference (default: those of the build, in its order)
   --input FILE      raw bytes or .npy, once for each input in order (default: zeros)
   --output-dir DIR  write the outputs, raw, to DIR/0.bin, DIR/1.bin, ...
-  --threads N       for CpuAcc (default: one for each core)
+  --threads N       for CpuAcc and TFLite (default: one for each core)
   --repeat N        run N inferences in all, and time them
   --samples N       each input file holds N samples in a row, and so will each output
   --place OP=B,...  run the operator with index OP on backend B
   --report FILE     write the layers, their backends and the peak heap as JSON
+  --load-only       stop before the first inference
 
 Exit status: 0 success; 1 Arm NN failed; 2 unusable call or file; 3 crash.
 Example: armnn-run model.tflite --input image.npy --output-dir out --repeat 10
@@ -83,6 +84,8 @@ Options ParseOptions(int argc, char** argv) {
             options.action = Options::Action::kListBackends;
         } else if (word == "--self-test") {
             options.action = Options::Action::kSelfTest;
+        } else if (word == "--load-only") {
+            options.load_only = true;
         } else if (name == "--backends") {
             options.backends = Words(name, value());
         } else if (name == "--input") {

@@ -20,6 +20,7 @@ struct Options {
     unsigned threads = 0;  // one for each core
     unsigned repeat = 1;
     unsigned samples = 1;
+    bool load_only = false;
 };
 
 extern const char kUsage[];

@@ -28,14 +28,10 @@ std::string Quoted(std::string_view text) {
     return json + '"';
 }
 
-class Array {
-public:
-    void Add(const std::string& json) { items_ += (items_.empty() ? "" : ",") + json; }
-    std::string Json() const { return "[" + items_ + "]"; }
-
-private:
-    std::string items_;
-};
+void Append(std::string& items, const std::string& json) {
+    if (!items.empty()) items += ',';
+    items += json;
+}
 
 // No public getter gives a layer's backend. The graph's drawing does, in the order of the layers.
 std::string TakeNextBackend(std::string_view& drawing) {
@@ -46,21 +42,32 @@ std::string TakeNextBackend(std::string_view& drawing) {
     return std::string(drawing.substr(0, drawing.find('\\')));
 }
 
-std::string Describe(const armnn::IConnectableLayer& layer, const std::string& backend) {
+// The start of a JSON object, to which more members can be added.
+std::string Opening(const armnn::IConnectableLayer& layer) {
+    return "\n{\"name\":" + Quoted(layer.GetName()) +
+           ",\"type\":" + Quoted(armnn::GetLayerTypeAsCString(layer.GetType()));
+}
+
+std::string Describe(const armnn::IConnectableLayer& layer, const std::string& backend,
+                     unsigned network) {
     const auto type_of = [](const auto& slot) {
         return Quoted(armnn::GetDataTypeName(slot.GetTensorInfo().GetDataType()));
     };
-    Array inputs, outputs;
+    std::string inputs, outputs;
     for (unsigned slot = 0; slot < layer.GetNumInputSlots(); ++slot) {
-        inputs.Add(type_of(layer.GetInputSlot(slot)));
+        Append(inputs, type_of(layer.GetInputSlot(slot)));
     }
     for (unsigned slot = 0; slot < layer.GetNumOutputSlots(); ++slot) {
-        outputs.Add(type_of(layer.GetOutputSlot(slot)));
+        Append(outputs, type_of(layer.GetOutputSlot(slot)));
     }
-    return "\n{\"name\":" + Quoted(layer.GetName()) +
-           ",\"type\":" + Quoted(armnn::GetLayerTypeAsCString(layer.GetType())) +
-           ",\"backend\":" + Quoted(backend) + ",\"inputs\":" + inputs.Json() +
-           ",\"outputs\":" + outputs.Json() + "}";
+    std::string json = Opening(layer);
+    json.append(",\"backend\":").append(Quoted(backend));
+    json.append(",\"stretch\":").append(std::to_string(network));
+    return json.append(",\"inputs\":[")
+        .append(inputs)
+        .append("],\"outputs\":[")
+        .append(outputs)
+        .append("]}");
 }
 
 // A heap that never shrinks ends at its own high-water mark. Unlike the resident size, that is
@@ -87,12 +94,10 @@ Report::Report(std::string path) : path_(std::move(path)) {
 
 void Report::Parsed(const armnn::INetwork& network) {
     if (path_.empty()) return;
-    Array layers;
     ForEachLayer(network, [&](const armnn::IConnectableLayer& layer, auto) {
-        layers.Add("\n{\"name\":" + Quoted(layer.GetName()) +
-                   ",\"type\":" + Quoted(armnn::GetLayerTypeAsCString(layer.GetType())) + "}");
+        Append(parsed_, Opening(layer) + "}");
     });
-    Add("parsed", layers.Json());
+    Write();
 }
 
 void Report::Optimized(const armnn::IOptimizedNetwork& network,
@@ -103,32 +108,33 @@ void Report::Optimized(const armnn::IOptimizedNetwork& network,
     network.SerializeToDot(stream);
     const std::string drawing = stream.str();
     std::string_view rest = drawing;
-    Array layers, said;
     ForEachLayer(network, [&](const armnn::IConnectableLayer& layer, auto) {
-        layers.Add(Describe(layer, TakeNextBackend(rest)));
+        Append(layers_, Describe(layer, TakeNextBackend(rest), networks_));
     });
-    for (const std::string& message : messages) said.Add(Quoted(message));
-    Add("layers", layers.Json());
-    Add("messages", said.Json());
+    ++networks_;
+    for (const std::string& message : messages) Append(messages_, Quoted(message));
+    Write();
 }
 
 void Report::Timed(const std::vector<double>& times_ms) {
     if (path_.empty()) return;
-    Array times;
-    for (const double time : times_ms) times.Add(std::to_string(time));
-    Add("times_ms", times.Json());
+    std::string times;
+    for (const double time : times_ms) Append(times, std::to_string(time));
+    results_.append(",\n\"times_ms\":[").append(times).append("]");
 }
 
 void Report::Finished(double first_ms, double median_ms) {
     if (path_.empty()) return;
-    Add("peak_heap_bytes", std::to_string(HeapSize()));
-    Add("first_ms", std::to_string(first_ms));
-    Add("median_ms", std::to_string(median_ms));
+    results_.append(",\n\"peak_heap_bytes\":").append(std::to_string(HeapSize()));
+    results_.append(",\n\"first_ms\":").append(std::to_string(first_ms));
+    results_.append(",\n\"median_ms\":").append(std::to_string(median_ms));
+    Write();
 }
 
-void Report::Add(const char* key, const std::string& json) {
-    members_ += ",\n" + Quoted(key) + ":" + json;
-    WriteFile(path_, "{" + members_ + "}\n");
+void Report::Write() const {
+    std::string json = "{\"schema_version\":1,\n\"parsed\":[";
+    json.append(parsed_).append("],\n\"layers\":[").append(layers_).append("],\n\"messages\":[");
+    WriteFile(path_, json.append(messages_).append("]").append(results_).append("}\n"));
 }
 
 }  // namespace armnn_run

@@ -1,33 +1,21 @@
 // From a model file to output files.
 
 #include <algorithm>
-#include <armnnTfLiteParser/ITfLiteParser.hpp>
-#include <armnn_deploy/placement.hpp>
+#include <armnn_deploy/models.hpp>
 #include <chrono>
 #include <cstdio>
+#include <cstring>
 
 #include "actions.hpp"
-#include "engine.hpp"
+#include "model/network.hpp"
 #include "report.hpp"
 #include "tensor_file.hpp"
 
 namespace armnn_run {
 namespace {
 
-// An input or output of the model, with its values for every sample.
-struct Port {
-    armnn::LayerBindingId id;
-    std::string name;
-    armnn::TensorInfo info;
-    Bytes values;
-    bool used = true;
-
-    std::uint8_t* Sample(unsigned index) { return values.data() + index * info.GetNumBytes(); }
-};
-
-struct Ports {
-    std::vector<Port> inputs, outputs;
-};
+using armnn_deploy::detail::Network;
+using armnn_deploy::detail::Port;
 
 std::string LoneEmbeddedModel() {
     std::string names;
@@ -40,130 +28,62 @@ std::string LoneEmbeddedModel() {
     return names;
 }
 
-Bytes ReadModel(const std::string& name) {
-    Bytes model = armnn_deploy::EmbeddedModel(name);
+std::unique_ptr<Network> Load(const Options& options, Report& report) {
+    const std::string name = options.model.empty() ? LoneEmbeddedModel() : options.model;
+    Bytes model = armnn_deploy::detail::DeployedModel(name);
     if (model.empty()) model = ReadFile(name);
     if (model.size() < 8 || AsText(model).substr(4, 4) != "TFL3") {
         throw InputError(name + " is not a TFLite model; `armnn-deploy inspect` says what it is");
     }
-    return model;
-}
-
-armnn::INetworkPtr Parse(const Options& options) {
-    const std::string name = options.model.empty() ? LoneEmbeddedModel() : options.model;
-    const Bytes model = ReadModel(name);
-    BeginStage("parsing the model");
     try {
-        auto network = armnnTfLiteParser::ITfLiteParser::Create()->CreateNetworkFromBinary(model);
-        armnn_deploy::ApplyPlacement(*network, model);
-        for (const auto& [op, backend] : options.pins) {
-            armnn_deploy::Place(*network, {op, backend.c_str()});
-        }
-        return network;
-    } catch (const armnn::ParseException& error) {
-        if (std::string_view(error.what()).find("Buffer doesn't conform") != 0) throw;
+        return armnn_deploy::detail::Load(
+            std::move(model), {options.backends, options.threads, options.pins, &report});
+    } catch (const armnn_deploy::detail::CorruptModel&) {
         throw InputError(name + " is truncated or corrupt");
     }
 }
 
-// The parser finds ports by name, which need not be unique. Its layers are in the model's order.
-Ports FindPorts(const armnn::INetwork& network) {
-    Ports ports;
-    armnn_deploy::detail::ForEachLayer(network, [&](const auto& layer, armnn::LayerBindingId id) {
-        if (layer.GetType() == armnn::LayerType::Input) {
-            armnn::TensorInfo info = layer.GetOutputSlot(0).GetTensorInfo();
-            info.SetConstant();  // armnn::ConstTensor insists
-            ports.inputs.push_back({id, Printable(layer.GetName()), info, {}, false});
-        } else if (layer.GetType() == armnn::LayerType::Output) {
-            ports.outputs.push_back({id, Printable(layer.GetName()), {}, {}});
-        }
-    });
-    return ports;
-}
-
-// The optimiser drops an input on which no output depends, and must then not be given it.
-void MarkUsedInputs(const armnn::IOptimizedNetwork& network, Ports& ports) {
-    armnn_deploy::detail::ForEachLayer(network, [&](const auto& layer, armnn::LayerBindingId id) {
-        for (Port& port : ports.inputs) {
-            port.used |= layer.GetType() == armnn::LayerType::Input && port.id == id;
-        }
-    });
-}
-
-std::pair<const char*, const char*> NumpyType(armnn::DataType type) {
-    switch (type) {
-        case armnn::DataType::Float32:
-            return {"float32", "f4"};
-        case armnn::DataType::Float16:
-            return {"float16", "f2"};
-        case armnn::DataType::QAsymmU8:
-            return {"uint8", "u1"};
-        case armnn::DataType::QAsymmS8:
-        case armnn::DataType::QSymmS8:
-            return {"int8", "i1"};
-        case armnn::DataType::QSymmS16:
-            return {"int16", "i2"};
-        case armnn::DataType::Signed32:
-            return {"int32", "i4"};
-        case armnn::DataType::Signed64:
-            return {"int64", "i8"};
-        case armnn::DataType::Boolean:
-            return {"bool", "b1"};
-        default:
-            return {armnn::GetDataTypeName(type), ""};
-    }
-}
-
-TensorSpec SpecOf(const Port& port) {
-    const auto [type, type_code] = NumpyType(port.info.GetDataType());
-    TensorSpec spec{port.name, type, type_code, {}, port.info.GetNumBytes()};
-    for (unsigned axis = 0; axis < port.info.GetNumDimensions(); ++axis) {
-        spec.shape.push_back(port.info.GetShape()[axis]);
-    }
-    return spec;
-}
-
-Bytes Zeros(const Port& port, unsigned samples) {
-    const std::uint64_t size = std::uint64_t{port.info.GetNumBytes()} * samples;
-    if (size > Bytes().max_size()) throw std::bad_alloc();
-    return Bytes(size);
-}
-
-void Fill(Ports& ports, const Engine& engine, const Options& options) {
+// For each input, its values in all samples; or none, which stands for zeros.
+std::vector<Bytes> ReadInputs(const Network& network, const Options& options) {
     BeginStage("reading the inputs");
-    if (options.inputs.size() > ports.inputs.size()) {
+    if (options.inputs.size() > network.inputs.size()) {
         throw InputError(std::to_string(options.inputs.size()) +
                          " input files were given, but the model takes " +
-                         std::to_string(ports.inputs.size()));
+                         std::to_string(network.inputs.size()));
     }
-    for (size_t index = 0; index < ports.inputs.size(); ++index) {
-        Port& port = ports.inputs[index];
-        const TensorSpec spec = SpecOf(port);
+    std::vector<Bytes> values(network.inputs.size());
+    for (size_t index = 0; index < values.size(); ++index) {
+        const Port& port = network.inputs[index];
         const bool given = index < options.inputs.size();
-        port.values = given ? ReadTensorFile(options.inputs[index], spec, options.samples)
-                            : Zeros(port, options.samples);
-        std::printf("input %zu: %s %s, from %s\n", index, port.name.c_str(),
-                    spec.Describe().c_str(), given ? options.inputs[index].c_str() : "zeros");
+        if (given) values[index] = ReadTensorFile(options.inputs[index], port, options.samples);
+        std::printf("input %zu: %s %s, from %s\n", index, Printable(port.name).c_str(),
+                    Describe(port).c_str(), given ? options.inputs[index].c_str() : "zeros");
     }
-    for (size_t index = 0; index < ports.outputs.size(); ++index) {
-        Port& port = ports.outputs[index];
-        port.info = engine.OutputInfo(port.id);
-        port.values = Zeros(port, options.samples);
-        std::printf("output %zu: %s %s\n", index, port.name.c_str(),
-                    SpecOf(port).Describe().c_str());
+    return values;
+}
+
+void Feed(Network& network, const std::vector<Bytes>& values, unsigned sample) {
+    for (size_t index = 0; index < values.size(); ++index) {
+        const Port& port = network.inputs[index];
+        if (values[index].empty()) {
+            std::memset(port.data, 0, port.bytes);
+        } else {
+            std::memcpy(port.data, &values[index][sample * port.bytes], port.bytes);
+        }
     }
 }
 
-double TimedInference(Engine& engine, Ports& ports, unsigned sample) {
-    armnn::InputTensors inputs;
-    armnn::OutputTensors outputs;
-    for (Port& port : ports.inputs) {
-        if (port.used) inputs.push_back({port.id, {port.info, port.Sample(sample)}});
+void Collect(const Network& network, std::vector<std::string>& values) {
+    for (size_t index = 0; index < values.size(); ++index) {
+        const Port& port = network.outputs[index];
+        values[index].append(static_cast<const char*>(port.data), port.bytes);
     }
-    for (Port& port : ports.outputs) outputs.push_back({port.id, {port.info, port.Sample(sample)}});
+}
+
+double TimedInference(Network& network) {
     using Clock = std::chrono::steady_clock;
     const Clock::time_point start = Clock::now();
-    engine.Infer(inputs, outputs);
+    network.Run();
     return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
@@ -185,29 +105,27 @@ void Summarise(std::vector<double> times, Report& report) {
 
 void RunModel(const Options& options) {
     Report report(options.report);
-    Engine engine;
-    armnn::INetworkPtr network = Parse(options);
-    report.Parsed(*network);
-    Ports ports = FindPorts(*network);
+    const std::unique_ptr<Network> network = Load(options, report);
+    if (options.load_only) return;
 
-    std::vector<std::string> messages;
-    auto optimized = engine.Optimize(*network, options.backends, options.threads, messages);
-    network.reset();
-    report.Optimized(*optimized, messages);
-    MarkUsedInputs(*optimized, ports);
-    engine.Load(std::move(optimized));
-
-    Fill(ports, engine, options);
+    const std::vector<Bytes> inputs = ReadInputs(*network, options);
     if (!options.output_dir.empty()) MakeFolders(options.output_dir);
+    std::vector<std::string> outputs(network->outputs.size());
     std::vector<double> times;
-    for (unsigned run = 0; run < options.repeat * options.samples; ++run) {
-        times.push_back(TimedInference(engine, ports, run % options.samples));
+    for (unsigned sample = 0; sample < options.samples; ++sample) {
+        Feed(*network, inputs, sample);
+        for (unsigned run = 0; run < options.repeat; ++run)
+            times.push_back(TimedInference(*network));
+        Collect(*network, outputs);
     }
 
     BeginStage("writing the outputs");
-    for (size_t index = 0; index < ports.outputs.size() && !options.output_dir.empty(); ++index) {
-        WriteFile(options.output_dir + "/" + std::to_string(index) + ".bin",
-                  AsText(ports.outputs[index].values));
+    for (size_t index = 0; index < outputs.size(); ++index) {
+        const Port& port = network->outputs[index];
+        std::printf("output %zu: %s %s\n", index, Printable(port.name).c_str(),
+                    Describe(port).c_str());
+        if (options.output_dir.empty()) continue;
+        WriteFile(options.output_dir + "/" + std::to_string(index) + ".bin", outputs[index]);
     }
     Summarise(std::move(times), report);
     BeginStage("unloading the network");

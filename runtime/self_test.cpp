@@ -5,7 +5,7 @@
 #include <cstdio>
 
 #include "actions.hpp"
-#include "engine.hpp"
+#include "model/engine.hpp"
 
 namespace armnn_run {
 namespace {
@@ -65,7 +65,7 @@ armnn::INetworkPtr Convolution(const Values& weights) {
 }
 
 void Test(const std::string& backend, unsigned threads) {
-    Engine engine;
+    armnn_deploy::detail::Engine engine;
     const Values image = Pattern(Info(1, kSide), 11);
     const Values weights = Pattern(Info(kChannels, kKernel), 7);
     Values result(Info(1, kOutputSide).GetNumElements(), NAN);

@@ -8,6 +8,7 @@
 namespace armnn_run {
 namespace {
 
+using armnn_deploy::detail::Port;
 using Shape = std::vector<unsigned>;
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
@@ -56,16 +57,15 @@ NpyHeader ParseNpyHeader(const std::string& path, const Bytes& file) {
     return header;
 }
 
-void StripNpyHeader(const std::string& path, Bytes& file, const TensorSpec& spec,
-                    unsigned samples) {
+void StripNpyHeader(const std::string& path, Bytes& file, const Port& port, unsigned samples) {
     const NpyHeader header = ParseNpyHeader(path, file);
-    const std::string needs = ", but input '" + spec.name + "' is " + spec.Describe();
+    const std::string needs = ", but input '" + port.name + "' is " + Describe(port);
     const bool little_endian = header.type.find_first_of("<|=") == 0;
-    if (!little_endian || header.type.substr(1) != spec.type_code) {
+    if (!little_endian || header.type.substr(1) != port.type.code) {
         throw InputError(path + " holds values of type " + std::string(header.type) + needs +
-                         "; save it with .astype('" + spec.type + "')");
+                         "; save it with .astype('" + port.type.name + "')");
     }
-    Shape wanted = spec.shape;
+    Shape wanted = port.shape;
     wanted.insert(wanted.begin(), samples);
     // A flat array is as good as raw bytes. Any other shape suggests another order of axes.
     if (Squeezed(header.shape).size() > 1) {
@@ -81,17 +81,17 @@ void StripNpyHeader(const std::string& path, Bytes& file, const TensorSpec& spec
 
 }  // namespace
 
-std::string TensorSpec::Describe() const { return type + ToText(shape); }
+std::string Describe(const Port& port) { return port.type.name + ToText(port.shape); }
 
-Bytes ReadTensorFile(const std::string& path, const TensorSpec& spec, unsigned samples) {
+Bytes ReadTensorFile(const std::string& path, const Port& port, unsigned samples) {
     Bytes file = ReadFile(path);
     if (AsText(file).substr(0, kNpyMagic.size()) == kNpyMagic) {
         StripNpyHeader(path, file, spec, samples);
     }
-    const std::uint64_t wanted = std::uint64_t{spec.bytes} * samples;
+    const std::uint64_t wanted = std::uint64_t{port.bytes} * samples;
     if (file.size() != wanted) {
         throw InputError(path + " holds " + std::to_string(file.size()) +
-                         " bytes of data, but input '" + spec.name + "', " + spec.Describe() +
+                         " bytes of data, but input '" + port.name + "', " + Describe(port) +
                          ", takes " + std::to_string(wanted));
     }
     return file;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 #include <vector>
 
@@ -34,8 +35,26 @@ struct KnownModel {
 
 Span<KnownModel> KnownModels();
 
-// As zlib computes it.
-inline std::uint32_t Crc32(const std::vector<std::uint8_t>& bytes) {
+namespace detail {
+
+inline constexpr std::string_view kTrailerMark = "ADPLACE1";
+inline constexpr std::size_t kTrailerEnd = 4 + kTrailerMark.size();
+inline constexpr std::string_view kForInterpreter = "TfLite";
+
+// The placement that follows the FlatBuffer in a file that we wrote: "3=CpuRef,7=CpuRef", or
+// kForInterpreter. After that text come its length, in four bytes, and the mark.
+inline std::string_view Trailer(const std::vector<std::uint8_t>& model) {
+    if (model.size() < kTrailerEnd) return {};
+    const std::size_t room = model.size() - kTrailerEnd;
+    const char* end = reinterpret_cast<const char*>(model.data()) + room;
+    std::uint32_t length;
+    std::memcpy(&length, end, sizeof length);
+    if (kTrailerMark.compare({end + sizeof length, kTrailerMark.size()}) || length > room)
+        return {};
+    return {end - length, length};
+}
+
+inline std::uint32_t Crc32(Span<std::uint8_t> bytes) {
     std::array<std::uint32_t, 256> table;
     for (std::uint32_t index = 0; index < table.size(); ++index) {
         std::uint32_t entry = index;
@@ -47,10 +66,20 @@ inline std::uint32_t Crc32(const std::vector<std::uint8_t>& bytes) {
     return ~crc;
 }
 
-// The entry for a model with these contents, or null.
+}  // namespace detail
+
+// As zlib computes it.
+inline std::uint32_t Crc32(const std::vector<std::uint8_t>& bytes) {
+    return detail::Crc32({bytes.data(), bytes.size()});
+}
+
+// The entry for a model with these contents, with or without its placement; or null.
 inline const KnownModel* FindModel(const std::vector<std::uint8_t>& model) {
+    const std::size_t text = detail::Trailer(model).size();
+    const std::size_t bare = model.size() - (text ? text + detail::kTrailerEnd : 0);
     for (const KnownModel& known : KnownModels()) {
-        if (known.size == model.size() && known.crc32 == Crc32(model)) return &known;
+        if (known.size != model.size() && known.size != bare) continue;
+        if (known.crc32 == detail::Crc32({model.data(), known.size})) return &known;
     }
     return nullptr;
 }

@@ -5,10 +5,12 @@
 //     auto optimized = armnn::Optimize(*network, backends, runtime->GetDeviceSpec());
 #pragma once
 
+#include <algorithm>
 #include <armnn/BackendRegistry.hpp>
 #include <armnn/INetwork.hpp>
 #include <armnn/IStrategy.hpp>
 #include <armnn_deploy/models.hpp>
+#include <cstdlib>
 #include <string>
 
 namespace armnn_deploy {
@@ -73,12 +75,22 @@ inline void Place(armnn::INetwork& network, Pin pin) {
     if (!found) throw armnn::InvalidArgumentException("the model has no " + op);
 }
 
-// Applies the placement that was verified for `model`, from which `network` was parsed.
-// Returns false, and changes nothing, if the program was not built for this model.
+// Applies the placement that was verified for `model`, from which `network` was parsed: the one
+// inside the file, or else the one that the program was built with.
+// Returns false, and changes nothing, if there is neither.
 inline bool ApplyPlacement(armnn::INetwork& network, const std::vector<std::uint8_t>& model) {
-    const KnownModel* known = FindModel(model);
-    if (!known) return false;
-    for (const Pin& pin : known->pins) Place(network, pin);
+    std::string_view pins = detail::Trailer(model);
+    if (pins.empty()) {
+        const KnownModel* known = FindModel(model);
+        if (!known) return false;
+        for (const Pin& pin : known->pins) Place(network, pin);
+    }
+    while (!pins.empty()) {
+        const std::string pin(pins.substr(0, pins.find(',')));
+        const unsigned op = static_cast<unsigned>(std::atoi(pin.c_str()));
+        Place(network, {op, pin.c_str() + (pin.find('=') + 1)});
+        pins.remove_prefix(std::min(pin.size() + 1, pins.size()));
+    }
     return true;
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace armnn_run {
+namespace armnn_deploy::detail {
 
 class Engine {
 public:
@@ -21,9 +21,13 @@ public:
 
     armnn::TensorInfo OutputInfo(armnn::LayerBindingId id) const;
 
+    // Whether Arm NN works on the caller's memory, without a copy. Set these before `Optimize`.
+    bool reads_in_place = false, writes_in_place = false;
+
 private:
+    // A runtime with several networks frees the working memory of one when another runs.
     armnn::IRuntimePtr runtime_;
     armnn::NetworkId network_id_ = 0;
 };
 
-}  // namespace armnn_run
+}  // namespace armnn_deploy::detail

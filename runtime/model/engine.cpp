@@ -1,15 +1,13 @@
 #include "engine.hpp"
 
-#include <algorithm>
 #include <armnn/BackendRegistry.hpp>
 #include <armnn/Logging.hpp>
 #include <armnn/Utils.hpp>
 #include <armnn_deploy/models.hpp>
 
-#include "actions.hpp"
-#include "failure.hpp"
+#include "stage.hpp"
 
-namespace armnn_run {
+namespace armnn_deploy::detail {
 namespace {
 
 // Why an inference failed is told to the log alone.
@@ -28,14 +26,6 @@ armnn::IRuntimePtr StartRuntime() {
 
 }  // namespace
 
-std::vector<std::string> RegisteredBackends() {
-    std::vector<std::string> ids;
-    for (const armnn::BackendId& id : armnn::BackendRegistryInstance().GetBackendIds()) {
-        ids.insert(std::upper_bound(ids.begin(), ids.end(), id.Get()), id.Get());
-    }
-    return ids;
-}
-
 Engine::Engine() : runtime_(StartRuntime()) {}
 
 armnn::IOptimizedNetworkPtr Engine::Optimize(const armnn::INetwork& network,
@@ -43,6 +33,8 @@ armnn::IOptimizedNetworkPtr Engine::Optimize(const armnn::INetwork& network,
                                              unsigned threads, std::vector<std::string>& messages) {
     BeginStage("optimising the network");
     armnn::OptimizerOptionsOpaque options;
+    options.SetImportEnabled(reads_in_place);
+    options.SetExportEnabled(writes_in_place);
     options.AddModelOption(armnn::BackendOptions("CpuAcc", {{"NumberOfThreads", threads}}));
     try {
         auto optimized =
@@ -55,7 +47,7 @@ armnn::IOptimizedNetworkPtr Engine::Optimize(const armnn::INetwork& network,
         for (const std::string& message : messages) {
             if (message.find(error.what()) == std::string::npos) text += "\n  " + message;
         }
-        if (armnn_deploy::KnownModels().size > 0 &&
+        if (KnownModels().size > 0 &&
             !armnn::BackendRegistryInstance().IsBackendRegistered("CpuRef")) {
             text +=
                 "\n  This program was built for other models, and has no CpuRef to fall back on. "
@@ -68,7 +60,12 @@ armnn::IOptimizedNetworkPtr Engine::Optimize(const armnn::INetwork& network,
 void Engine::Load(armnn::IOptimizedNetworkPtr network) {
     BeginStage("loading the network");
     std::string error;
-    if (runtime_->LoadNetwork(network_id_, std::move(network), error) != armnn::Status::Success) {
+    const auto source = [](bool in_place) {
+        return in_place ? armnn::MemorySource::Malloc : armnn::MemorySource::Undefined;
+    };
+    const armnn::INetworkProperties memory(false, source(reads_in_place), source(writes_in_place));
+    if (runtime_->LoadNetwork(network_id_, std::move(network), error, memory) !=
+        armnn::Status::Success) {
         throw armnn::Exception(error);
     }
 }
@@ -84,4 +81,4 @@ armnn::TensorInfo Engine::OutputInfo(armnn::LayerBindingId id) const {
     return runtime_->GetOutputTensorInfo(network_id_, id);
 }
 
-}  // namespace armnn_run
+}  // namespace armnn_deploy::detail

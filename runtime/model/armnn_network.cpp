@@ -1,0 +1,122 @@
+#include "armnn_network.hpp"
+
+#include <armnnTfLiteParser/ITfLiteParser.hpp>
+#include <armnn_deploy/placement.hpp>
+
+#include "stage.hpp"
+
+namespace armnn_deploy::detail {
+namespace {
+
+armnn::INetworkPtr Parse(const Bytes& file, const Settings& settings) {
+    BeginStage("parsing the model");
+    try {
+        auto network = armnnTfLiteParser::ITfLiteParser::Create()->CreateNetworkFromBinary(file);
+        ApplyPlacement(*network, file);
+        for (const auto& [op, backend] : settings.pins) Place(*network, {op, backend.c_str()});
+        return network;
+    } catch (const armnn::ParseException& error) {
+        if (std::string_view(error.what()).find("Buffer doesn't conform") != 0) throw;
+        throw CorruptModel();
+    }
+}
+
+ElementType TypeOf(armnn::DataType type) {
+    switch (type) {
+        case armnn::DataType::Float32:
+            return {"float32", "f4"};
+        case armnn::DataType::Float16:
+            return {"float16", "f2"};
+        case armnn::DataType::QAsymmU8:
+            return {"uint8", "u1"};
+        case armnn::DataType::QAsymmS8:
+        case armnn::DataType::QSymmS8:
+            return {"int8", "i1"};
+        case armnn::DataType::QSymmS16:
+            return {"int16", "i2"};
+        case armnn::DataType::Signed32:
+            return {"int32", "i4"};
+        case armnn::DataType::Signed64:
+            return {"int64", "i8"};
+        case armnn::DataType::Boolean:
+            return {"bool", "b1"};
+        default:
+            return {armnn::GetDataTypeName(type), ""};
+    }
+}
+
+// Arm NN allocates the tensors of a constant or a split itself, and then fails to work in place.
+bool CanBeWrittenInPlace(const armnn::IConnectableLayer& output) {
+    const auto& source = output.GetInputSlot(0).GetConnection()->GetOwningIConnectableLayer();
+    return source.GetNumOutputSlots() == 1 && source.GetType() != armnn::LayerType::Constant;
+}
+
+}  // namespace
+
+ArmnnNetwork::ArmnnNetwork(const Bytes& file, const Settings& settings, Memory memory) {
+    armnn::INetworkPtr network = Parse(file, settings);
+    if (settings.observer) settings.observer->Parsed(*network);
+
+    // Tensors of two backends are copied in any case.
+    const bool in_place = memory == Memory::kBorrowed && Trailer(file).empty();
+    engine_.reads_in_place = engine_.writes_in_place = in_place;
+    // The parser finds ports by name, which need not be unique. Its layers are in the model's
+    // order.
+    std::vector<armnn::LayerBindingId> input_ids;
+    std::vector<std::pair<armnn::LayerBindingId, std::string>> output_layers;
+    ForEachLayer(*network, [&](const armnn::IConnectableLayer& layer, armnn::LayerBindingId id) {
+        if (layer.GetType() == armnn::LayerType::Input) {
+            input_ids.push_back(id);
+            AddPort(inputs, layer.GetName(), layer.GetOutputSlot(0).GetTensorInfo(), memory);
+        } else if (layer.GetType() == armnn::LayerType::Output) {
+            output_layers.emplace_back(id, layer.GetName());
+            engine_.writes_in_place &= CanBeWrittenInPlace(layer);
+        }
+    });
+
+    std::vector<std::string> messages;
+    auto optimized = engine_.Optimize(*network, settings.backends, settings.threads, messages);
+    network.reset();
+    if (settings.observer) settings.observer->Optimized(*optimized, messages);
+    ForEachLayer(*optimized, [&](const armnn::IConnectableLayer& layer, armnn::LayerBindingId id) {
+        for (std::size_t port = 0; port < input_ids.size(); ++port) {
+            if (layer.GetType() != armnn::LayerType::Input || id != input_ids[port]) continue;
+            armnn::TensorInfo info = layer.GetOutputSlot(0).GetTensorInfo();
+            info.SetConstant();  // armnn::ConstTensor insists
+            fed_.push_back({id, {info, nullptr}});
+            fed_ports_.push_back(port);
+        }
+    });
+    engine_.Load(std::move(optimized));
+    for (auto& [id, name] : output_layers) {
+        const armnn::TensorInfo info = engine_.OutputInfo(id);
+        results_.push_back({id, {info, nullptr}});
+        AddPort(outputs, std::move(name), info, memory);
+    }
+}
+
+void ArmnnNetwork::AddPort(std::vector<Port>& ports, std::string name,
+                           const armnn::TensorInfo& info, Memory memory) {
+    Port port{std::move(name), TypeOf(info.GetDataType()), {}, nullptr, info.GetNumBytes()};
+    for (unsigned axis = 0; axis < info.GetNumDimensions(); ++axis) {
+        port.shape.push_back(info.GetShape()[axis]);
+    }
+    if (memory == Memory::kOwn) port.data = buffers_.emplace_back(port.bytes).data();
+    ports.push_back(std::move(port));
+}
+
+void ArmnnNetwork::Run() {
+    for (std::size_t index = 0; index < fed_.size(); ++index) {
+        armnn::ConstTensor& tensor = fed_[index].second;
+        const void* data = inputs[fed_ports_[index]].data;
+        if (tensor.GetMemoryArea() != data) tensor = {tensor.GetInfo(), data};
+    }
+    for (std::size_t index = 0; index < results_.size(); ++index) {
+        armnn::Tensor& tensor = results_[index].second;
+        void* data = outputs[index].data;
+        if (tensor.GetMemoryArea() != data) tensor = {tensor.GetInfo(), data};
+    }
+    engine_.Infer(fed_, results_);
+}
+
+}  // namespace armnn_deploy::detail
