@@ -43,6 +43,14 @@ class Environment:
             return find_own_archives(self.roots, self.board)
         return LibraryCache().provide(self.target, self.source_folders)
 
+    @cached_property
+    def libraries_with_interpreter(self) -> Libraries:
+        """For a model that Arm NN cannot run alone. The first use builds TFLite's interpreter."""
+        from armnn_deploy.libraries.library_cache import LibraryCache
+
+        libraries, cache = self.libraries, LibraryCache().interpreter
+        return libraries.joined_with(cache.provide(self.target, self.source_folders))
+
     def further_backends(self, names: Sequence[str]) -> list[Backend]:
         """Those that the libraries may turn out to have, beside CpuAcc and CpuRef."""
         return list(map(Backend, names)) if self.roots else []

@@ -37,6 +37,16 @@ class Libraries(BaseModel, frozen=True):
     def package(self, name: str) -> Package:
         return next(package for package in self.packages if package.name == name)
 
+    def joined_with(self, further: "Libraries") -> "Libraries":
+        """With the packages of `further` after its own, and under a key of both."""
+        added = [package for package in further.packages if package not in self.packages]
+        key = f"{self.key}-{further.key}"
+        return self.model_copy(update={"key": key, "packages": (*self.packages, *added)})
+
+    @property
+    def has_interpreter(self) -> bool:
+        return any(package.name == "tflite" for package in self.packages)
+
     @property
     def release(self) -> str:
         return self.package("armnn").version

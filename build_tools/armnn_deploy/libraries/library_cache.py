@@ -22,7 +22,13 @@ from armnn_deploy.libraries.downloads import fetch_sources
 from armnn_deploy.libraries.libraries import Libraries, Package
 from armnn_deploy.libraries.own_recipe import own_recipe
 from armnn_deploy.libraries.profile import binary_identity, render_profile
-from armnn_deploy.libraries.recipes import PINNED_RECIPES, Recipe, load_recipes
+from armnn_deploy.libraries.recipes import (
+    PINNED_RECIPES,
+    Recipe,
+    interpreter_recipes_beside,
+    load_recipes,
+)
+from armnn_deploy.target.own_sources import OwnSource
 from armnn_deploy.target.target import Target
 
 _BYTES_FOR_A_BUILD = 1 << 30
@@ -43,6 +49,15 @@ class LibraryCache:
         return load_recipes(self.recipe_folder)
 
     @property
+    def interpreter(self) -> "InterpreterCache":
+        folder = interpreter_recipes_beside(self.recipe_folder)
+        return InterpreterCache(self.home, folder / "conanfile.py", folder, self.recipe_folder)
+
+    @property
+    def all_recipes(self) -> list[Recipe]:
+        return [*self.recipes, *load_recipes(self.interpreter.recipe_folder)]
+
+    @property
     def sources(self) -> Path:
         return self.home / "sources"
 
@@ -50,8 +65,7 @@ class LibraryCache:
         """Equal for two toolchains, on any machine, exactly when they share libraries."""
         recipes = sha256_of_tree(self.recipe_folder, self.conanfile)
         own = [[source.recipe, source.version] for source in target.own_sources]
-        identity = json.dumps([recipes, binary_identity(target), *own])
-        return hashlib.sha256(identity.encode()).hexdigest()[:16]
+        return _digest([recipes, binary_identity(target), *own])
 
     def find(self, target: Target) -> Libraries | None:
         """What Conan answered last time, which spares starting it."""
@@ -59,10 +73,10 @@ class LibraryCache:
 
     def built(self) -> list[Libraries]:
         """Every set of libraries that is known to be here."""
-        return list(filter(None, map(self._read, sorted(self.home.glob("libraries/*.json")))))
+        return list(filter(None, map(self._read, sorted(self._notes.glob("*.json")))))
 
     def provide(self, target: Target, source_folders: Sequence[Path] = ()) -> Libraries:
-        for own in target.own_sources:
+        for own in self._own_sources(target):
             say(
                 f"warning: {own.recipe} comes from {own.folder}. This pair of Arm NN and ACL is "
                 "untried: check every model."
@@ -83,7 +97,7 @@ class LibraryCache:
 
     def fetch(self, into: Path | None = None) -> list[Path]:
         """Get every source archive into the cache, and from there into another folder."""
-        sources = [recipe.source for recipe in self.recipes]
+        sources = list(dict.fromkeys(recipe.source for recipe in self.all_recipes))
         with self.lock():
             fetch_sources(sources, self.sources, folders=(), mirrors=debian_mirrors())
             fetch_sources(sources, into or self.sources, folders=[self.sources], mirrors=())
@@ -98,7 +112,7 @@ class LibraryCache:
         self.conan.set_up(render_profile(target, parallel_jobs()))
         recipes = {recipe.name: recipe for recipe in self.recipes}
         with tempfile.TemporaryDirectory(prefix="armnn-deploy-") as scratch:
-            for own in target.own_sources:
+            for own in self._own_sources(target):
                 recipes[own.recipe] = own_recipe(recipes[own.recipe], own, Path(scratch))
             for recipe in recipes.values():
                 self.conan.export(recipe)
@@ -109,8 +123,15 @@ class LibraryCache:
         write_atomically(self._note(target), libraries.model_dump_json(exclude_defaults=True))
         return libraries
 
+    def _own_sources(self, target: Target) -> Sequence[OwnSource]:
+        return target.own_sources
+
+    @property
+    def _notes(self) -> Path:
+        return self.home / "libraries"
+
     def _note(self, target: Target) -> Path:
-        return self.home / "libraries" / f"{self.key(target)}.json"
+        return self._notes / f"{self.key(target)}.json"
 
     def _read(self, note: Path) -> Libraries | None:
         try:
@@ -147,6 +168,40 @@ class LibraryCache:
                 f"in {self.home}, and {free >> 20} MB are free",
                 "Free some space, or point ARMNN_DEPLOY_HOME at another disk.",
             )
+
+
+@dataclass(frozen=True)
+class InterpreterCache(LibraryCache):
+    """TFLite's interpreter and what it needs, in the same Conan home but under a key of their own.
+
+    So Arm NN is found and built without them, and they without Arm NN.
+    """
+
+    base_recipe_folder: Path = PINNED_RECIPES
+    """Has FlatBuffers, which both need."""
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        return [*load_recipes(self.base_recipe_folder), *load_recipes(self.recipe_folder)]
+
+    def key(self, target: Target) -> str:
+        recipes = sha256_of_tree(self.base_recipe_folder, self.recipe_folder)
+        return _digest([recipes, binary_identity(target)])
+
+    def _own_sources(self, target: Target) -> Sequence[OwnSource]:
+        return ()
+
+    @property
+    def _notes(self) -> Path:
+        return super()._notes / "interpreter"
+
+    def _build(self, target: Target, source_folders: Sequence[Path]) -> Libraries:
+        say(f"A model needs TFLite's interpreter, which is built once for {target.board.name}.")
+        return super()._build(target, source_folders)
+
+
+def _digest(identity: Sequence[object]) -> str:
+    return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
 
 
 def _package(node: Node) -> Package:

@@ -27,6 +27,11 @@ class Recipe:
     """Where the source is, if it is the user's own and so not to be downloaded."""
 
 
+def interpreter_recipes_beside(root: Path = PINNED_RECIPES) -> Path:
+    """A folder apart, because a change to any file under `root` gives Arm NN a new key."""
+    return root.with_name("interpreter_recipes")
+
+
 def load_recipes(root: Path = PINNED_RECIPES) -> list[Recipe]:
     """Read a folder that is laid out as Conan Center is."""
     recipes = []

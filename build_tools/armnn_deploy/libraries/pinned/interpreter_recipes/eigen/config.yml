@@ -1,0 +1,3 @@
+versions:
+  "3.4.0":
+    folder: all

@@ -1,0 +1,3 @@
+versions:
+  "0.0.20190513":
+    folder: all

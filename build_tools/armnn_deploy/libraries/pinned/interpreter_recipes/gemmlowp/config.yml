@@ -1,0 +1,3 @@
+versions:
+  "0.0.20211220":
+    folder: all

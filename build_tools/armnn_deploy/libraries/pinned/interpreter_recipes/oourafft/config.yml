@@ -1,0 +1,3 @@
+versions:
+  "1.0":
+    folder: all

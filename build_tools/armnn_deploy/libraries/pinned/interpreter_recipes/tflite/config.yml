@@ -1,0 +1,3 @@
+versions:
+  "2.14.1":
+    folder: all
