@@ -27,7 +27,7 @@ def loose_dimensions(graph: Graph) -> Iterator[Finding]:
     loose = {
         number: tensor
         for number, tensor in graph.used.items()
-        if _is_bad(tensor) or _open_axes(tensor)
+        if (_is_bad(tensor) or _open_axes(tensor)) and not tensor.varies
         # A constant may be empty: that is how the shape of a scalar is written.
         if number in computed or 0 not in tensor.shape
     }

@@ -39,6 +39,8 @@ def _draw(tensor: Tensor, style: int, seed: int) -> Array:
     unit = (pattern(np.random.default_rng([style, seed]), tensor.shape) + 1) / 2
     if tensor.dtype.startswith("float"):
         values = low + unit * (high - low)
+    elif tensor.dtype.startswith("complex"):
+        values = (low + unit * (high - low)) * np.exp(40j * unit)
     elif tensor.quantized or tensor.dtype.endswith("int8"):
         limits = np.iinfo(tensor.dtype)
         zero = min(max((*tensor.zero_points, 0)[0], limits.min), limits.max)

@@ -15,13 +15,18 @@ from armnn_deploy.base.text import some_of
 Array = NDArray[Any]
 Shape = tuple[int, ...]
 Values = dict[int, Array]
-"""Tensors by number. The first axis of each array counts the samples."""
+"""Tensors by number. The first axis of each array counts the samples.
+
+A tensor whose shape varies has a single row, with the values of all samples one after another.
+"""
 
 DETECTION = "TFLite_Detection_PostProcess"
 _WEIGHTED = ("CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV", "BATCH_MATMUL", "SEQUENCE_LSTM")
+_RANDOM = ("MULTINOMIAL", "RANDOM_STANDARD_NORMAL", "RANDOM_UNIFORM")
+_USUAL_ITERATIONS = 32
 
 NUMERIC_TYPES = frozenset(
-    {"bool", "float16", "float32", "float64"}
+    {"bool", "float16", "float32", "float64", "complex64", "complex128"}
     | {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
 )
 
@@ -49,6 +54,8 @@ class Tensor:
     variable: bool
     source: Any
     """The schema's own record, for the fields that are only copied."""
+    varies: bool = False
+    """Its shape is known only at run time."""
 
     def __str__(self) -> str:
         return self.dtype + shape_text(self.shape)
@@ -56,6 +63,11 @@ class Tensor:
     @property
     def size(self) -> int:
         return math.prod(abs(length) for length in self.shape)
+
+    @property
+    def is_array(self) -> bool:
+        """Numbers in a fixed shape: what can be drawn, compared and handed over."""
+        return self.dtype in NUMERIC_TYPES and not self.varies
 
     @property
     def quantized(self) -> bool:
@@ -84,9 +96,18 @@ class Operator:
     options: Mapping[str, object]
     source: Any
     code: Any
+    subgraph: int = 0
+    """Like `index`, as in the user's file."""
 
     def __str__(self) -> str:
-        return f"operator {self.index} ({self.name})"
+        where = f" of subgraph {self.subgraph}" if self.subgraph else ""
+        return f"operator {self.index}{where} ({self.name})"
+
+    @property
+    def callees(self) -> tuple[int, ...]:
+        """The numbers of the subgraphs that it runs."""
+        named = (value for name, value in self.options.items() if "subgraph" in name)
+        return tuple(number for number in named if isinstance(number, int))
 
     @property
     def inputs(self) -> tuple[int, ...]:
@@ -109,6 +130,52 @@ class Graph:
     original: bytes | None = field(default=None, init=False, repr=False)
     """The file that this was read from. Every altered copy is without one."""
 
+    @property
+    def subgraphs(self) -> tuple["Graph", ...]:
+        return (self, *self.others)
+
+    def called_by(self, operators: Iterable[Operator]) -> dict[int, "Graph"]:
+        """By number, the subgraphs that these operators run, at any depth."""
+        found: dict[int, Graph] = {}
+        pending = [number for op in operators for number in op.callees]
+        while pending:
+            if (number := pending.pop()) not in found and 0 < number <= len(self.others):
+                found[number] = self.others[number - 1]
+                pending += (it for op in found[number].operators for it in op.callees)
+        return found
+
+    def subgraph(self, number: int) -> "Graph":
+        """As a model of its own, which can call the others."""
+        return replace(self.subgraphs[number], others=self.others) if number else self
+
+    @cached_property
+    def resource_users(self) -> tuple[Operator, ...]:
+        """The operators that work on variables or hash tables, or call a subgraph that does."""
+
+        def has_resources(graph: Graph) -> bool:
+            return any(tensor.dtype == "resource" for tensor in graph.used.values())
+
+        return tuple(
+            op
+            for op in self.operators
+            if any(self.tensors[n].dtype == "resource" for n in (*op.inputs, *op.outputs))
+            or any(map(has_resources, self.called_by([op]).values()))
+        )
+
+    @cached_property
+    def stateful_operators(self) -> frozenset[Operator]:
+        """Those whose results may depend on the inferences before."""
+
+        def keeps_state(graph: Graph, op: Operator) -> bool:
+            return op.name in _RANDOM or any(graph.tensors[n].variable for n in op.inputs)
+
+        def runs_any(op: Operator) -> bool:
+            called = self.called_by([op]).values()
+            return any(keeps_state(graph, inner) for graph in called for inner in graph.operators)
+
+        own = (op for op in self.operators if keeps_state(self, op) or runs_any(op))
+        return frozenset((*own, *self.resource_users))
+
     @cached_property
     def producers(self) -> dict[int, Operator]:
         return {tensor: op for op in self.operators for tensor in op.outputs}
@@ -124,7 +191,7 @@ class Graph:
         known = {number for number, tensor in enumerate(self.tensors) if tensor.data is not None}
         known -= {*self.inputs}
         for op in self.operators:
-            if op.inputs and known.issuperset(op.inputs):
+            if op.inputs and known.issuperset(op.inputs) and op not in self.stateful_operators:
                 known.update(op.outputs)
         return frozenset(known)
 
@@ -142,7 +209,10 @@ class Graph:
         sizes: set[int] = set()
         for op in self.operators:
             unknown = {*op.inputs} - self.constants
-            follows = op.name in ("SHAPE", "RANK") or (unknown and unknown <= sizes)
+            if op.name in ("SHAPE", "RANK"):
+                follows = not any(self.tensors[tensor].varies for tensor in op.inputs)
+            else:
+                follows = bool(unknown) and unknown <= sizes and op not in self.stateful_operators
             if follows and {*op.outputs}.isdisjoint(self.outputs):
                 sizes.update(op.outputs)
         return frozenset(self.producers[tensor] for tensor in sizes)
@@ -158,9 +228,13 @@ class Graph:
                 pending += self.producers[tensor].inputs
 
     def part(self, chosen: Iterable[Operator]) -> "Graph":
-        """These operators as a model of their own: what crosses the cut is an input or output."""
+        """These operators as a model of their own: what crosses the cut is an input or output.
+
+        Only arrays can cross it, so the part may have more operators than were chosen.
+        """
         kept = set(chosen)
-        kept.update(self.ancestors([t for op in kept for t in op.inputs], self.constants))
+        while not kept >= (needed := self._needed_by(kept)):
+            kept |= needed
         operators = tuple(op for op in self.operators if op in kept)
         made = {tensor for op in operators for tensor in op.outputs}
         used = dict.fromkeys(tensor for op in operators for tensor in op.inputs)
@@ -172,14 +246,30 @@ class Graph:
             leaving = [tensor for tensor in op.outputs if tensor in wanted]
             is_dead_end = not leaving and used.keys().isdisjoint(op.outputs)
             outputs += op.outputs if is_dead_end else leaving
-        calls = any("subgraph" in option for op in operators for option in op.options)
         return Graph(
             self.tensors,
             operators,
             tuple(tensor for tensor in used if tensor in supplied),
-            tuple(outputs),
-            self.others if calls else (),
+            tuple(tensor for tensor in outputs if self.tensors[tensor].dtype in NUMERIC_TYPES),
+            self.others if any(op.callees for op in operators) else (),
         )
+
+    def _needed_by(self, operators: set[Operator]) -> set[Operator]:
+        needed = {*self.ancestors([t for op in operators for t in op.inputs], self._uncuttable)}
+        shares_state = not operators.isdisjoint(self.resource_users)
+        return needed | {*(self.resource_users if shares_state else ())}
+
+    @cached_property
+    def _uncuttable(self) -> frozenset[int]:
+        return self.constants | {n for n in self.producers if not self.tensors[n].is_array}
+
+    def without(self, operators: Collection[Operator]) -> "Graph":
+        """What these operators compute is an input instead."""
+        if not operators:
+            return self
+        supplied = (tensor for op in self.operators if op in operators for tensor in op.outputs)
+        remaining = tuple(op for op in self.operators if op not in operators)
+        return replace(self, operators=remaining, inputs=(*self.inputs, *supplied))
 
     def with_tensors(self, changed: Mapping[int, Tensor]) -> "Graph":
         tensors = tuple(changed.get(number, tensor) for number, tensor in enumerate(self.tensors))
@@ -191,13 +281,16 @@ class Graph:
         )
 
     def tapped(self, hidden: Collection[int] = ()) -> "Graph":
-        """The same model, giving out every tensor that it computes except the `hidden` ones."""
-        taps = [t for t in self.producers if t not in hidden and t not in self.constants]
+        """The same model, giving out every array that it computes except the `hidden` ones."""
+        taps = [t for t in self.producers if t not in hidden and t not in self._uncuttable]
         return replace(self, outputs=tuple(dict.fromkeys([*self.outputs, *taps])))
 
     def work(self, op: Operator) -> int:
         """Roughly how many multiplications or other steps `op` takes."""
         sizes = [self.tensors[tensor].size for tensor in (*op.inputs, *op.outputs)]
+        if op.callees:
+            once = sum(graph.total_work for graph in self.called_by([op]).values())
+            return once * (_USUAL_ITERATIONS if op.name == "WHILE" else 1)
         if len(op.inputs) < 2 or not op.outputs:
             return sum(sizes)
         first, weights = (self.tensors[tensor] for tensor in op.inputs[:2])
@@ -208,6 +301,8 @@ class Graph:
             return sizes[2] * weights.size // max((1, *weights.shape[-1:]))
         if op.name == "BATCH_MATMUL":
             return output.size * max((1, *first.shape[-1:]))
+        if op.name == "SVDF":
+            return sum(sizes) * first.shape[0]
         if "SEQUENCE" in op.name:
             return sum(sizes) * first.size // max((1, *first.shape[-1:]))
         return sum(sizes)

@@ -1,5 +1,7 @@
 """Running a model in LiteRT, whose reference kernels give the results that count as right."""
 
+from armnn_deploy.libraries.pinned.interpreter import interpreter_support
+from armnn_deploy.model.rewrites.table import for_reference
 import json
 import os
 import signal
@@ -59,13 +61,24 @@ def _without_hybrids(graph: Graph) -> Graph:
         for number in op.inputs
         if graph.tensors[number].quantized and graph.tensors[number].data is not None
     }
-    return graph.with_tensors(weights) if weights else graph
+    others = tuple(map(_without_hybrids, graph.others))
+    if not weights and others == graph.others:
+        return graph
+    return replace(graph.with_tensors(weights), others=others)
+
+
+def foreign_operators(graph: Graph) -> list[Operator]:
+    """The custom operators that LiteRT cannot run."""
+    known = interpreter_support().kernels
+    return [op for op in for_reference(graph).operators if op.custom and op.name not in known]
 
 
 class LiteRt:
     """LiteRT, in a process of its own: a faulty model can crash it, too."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, restarts: bool = False) -> None:
+        """The samples of a run are a stream, unless it `restarts` an LSTM's state for each."""
+        self._restarts = restarts
         self._cleanup = ExitStack()
         self._worker: subprocess.Popen[str] | None = None
         self._mailbox = Path()
@@ -82,11 +95,17 @@ class LiteRt:
         kernels = "BUILTIN_WITHOUT_DEFAULT_DELEGATES" if optimized else "BUILTIN_REF"
         count = len(next(iter(values.values()), [None]))
         seconds = min(30 + count * graph.total_work // _SLOWEST_STEPS_A_SECOND, 86_400)
-        model = np.frombuffer(tflite.serialize(_without_hybrids(graph)), np.uint8)
+        model = np.frombuffer(tflite.serialize(_without_hybrids(for_reference(graph))), np.uint8)
         worker = self._worker or self._start()
         assert worker.stdin and worker.stdout
         np.savez(self._mailbox, model, *(values[tensor] for tensor in graph.inputs))
-        job = {"kernels": kernels, "count": count, "seconds": seconds}
+        job = {
+            "kernels": kernels,
+            "count": count,
+            "seconds": seconds,
+            "restarts": self._restarts,
+            "varying": [graph.tensors[tensor].varies for tensor in graph.outputs],
+        }
         with suppress(BrokenPipeError):  # how it ended is told below
             os.write(worker.stdin.fileno(), f"{json.dumps(job)}\n".encode())
         said = [""]

@@ -1,5 +1,12 @@
 """A TFLite model as it would be shipped, with all that is known before running it."""
 
+from collections.abc import Collection
+from dataclasses import replace
+from armnn_deploy.model.armnn_limits import takes_as_it_is
+from armnn_deploy.model.folding import folded
+from armnn_deploy.model.outlook import listed, outlook
+from armnn_deploy.model.rewrites.whole_model import without_idle_subgraphs
+from armnn_deploy.model.shapes import with_input_shapes
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,16 +21,48 @@ from armnn_deploy.model.inspection_report import Inspection, TensorSpec
 from armnn_deploy.model.litert import RefusedError
 from armnn_deploy.model.shapes import with_fixed_shapes
 
+_GIVEN_SHAPES = Finding(
+    "model-rewritten",
+    Severity.NOTE,
+    "This is about a copy of the model with the given shapes fixed.",
+    "Ship that copy: `check --save-model FILE` writes it, and so does `build`.",
+)
+
 
 @dataclass(frozen=True)
 class Model:
     name: str
+    original: Graph
+    """The user's file, with the input shapes that were given."""
     graph: Graph
-    all_operators: tuple[Operator, ...]
-    """Those of the user's file, some of which fixing the shapes may have removed."""
+    """That itself, or a folded copy if shapes were given or Arm NN cannot take it as it is."""
     findings: tuple[Finding, ...]
     samples: Values | None = None
     """The user's own."""
+
+    @property
+    def all_operators(self) -> tuple[Operator, ...]:
+        return self.original.operators
+
+    @property
+    def has_given_shapes(self) -> bool:
+        return self.original.original is None
+
+    @cached_property
+    def suits_armnn(self) -> bool:
+        """Whether to try `graph` in Arm NN alone, with no rewrite."""
+        return takes_as_it_is(self.graph if self.has_given_shapes else self.original)
+
+    def folded(self) -> "Model":
+        """Raises RefusedError if LiteRT cannot run it."""
+        return self if self.graph is not self.original else replace(self, graph=_folded(self.graph))
+
+    @property
+    def folding_findings(self) -> list[Finding]:
+        remaining = {op.index for op in self.graph.operators}
+        gone = [op for op in self.all_operators if op.index not in remaining]
+        message = f"{listed(gone)}: worked out ahead, from constants and fixed shapes."
+        return [Finding("operator-folded", Severity.NOTE, message, "", gone[0].index)] if gone else []
 
     @cached_property
     def content(self) -> bytes:
@@ -46,46 +85,49 @@ class Model:
 
         names = tuple(op.name for op in self.all_operators)
         inputs, outputs = specs(self.graph.inputs), specs(self.graph.outputs)
-        return Inspection.of(self.name, Format.TFLITE, inputs, outputs, names, self.findings)
+        findings = (*self.findings, *self.folding_findings)
+        if not self.is_ruled_out and (self.graph.stateful_operators or not self.suits_armnn):
+            findings += tuple(outlook(self.graph))
+        return Inspection.of(self.name, Format.TFLITE, inputs, outputs, names, findings)
 
 
 def read_model(
-    path: Path, input_shapes: Mapping[str, Shape], shared_shapes: Mapping[str, Shape] | None = None
+    path: Path,
+    input_shapes: Mapping[str, Shape],
+    shared_shapes: Mapping[str, Shape] | None = None,
+    own_operators: Collection[str] = (),
 ) -> Model:
     """`shared_shapes` are those of several models, and so may name inputs that this one lacks."""
     if identify(path) is Format.ONNX:
         message = f"{path} is an ONNX model; Arm NN is built here for TFLite"
         raise InputError(message, ONNX_TO_TFLITE)
-    original = tflite.parse(path.read_bytes(), path)
-    names = {original.tensors[number].name for number in original.inputs}
-    shared = {name: shape for name, shape in (shared_shapes or {}).items() if name in names}
-    input_shapes = {**shared, **input_shapes}
-    graph = _fixed(original, input_shapes) if input_shapes else original
-    findings = tflite_rules.review(graph)
-    if graph is not original:
-        folded = [op.index for op in original.operators if op not in graph.operators]
-        removed = f" Operators {some(folded)} only computed sizes, and are gone." if folded else ""
-        findings.append(
-            Finding(
-                "model-rewritten",
-                Severity.NOTE,
-                f"This is about a copy of the model with the given shapes fixed.{removed}",
-                "Ship that copy: `check --save-model FILE` writes it, and so does `build`.",
-            )
-        )
-    return Model(path.stem, graph, original.operators, tuple(findings))
+    stored = tflite.parse(path.read_bytes(), path)
+    shapes = {stored.tensors[number].name: stored.tensors[number].shape for number in stored.inputs}
+    shared = {name: shape for name, shape in (shared_shapes or {}).items() if name in shapes}
+    given = {**shared, **input_shapes}
+    original = graph = with_input_shapes(stored, given) if given else stored
+
+    if (given or not takes_as_it_is(stored)) and _can_be_folded(original, own_operators):
+        try:
+            graph = _folded(original)
+        except RefusedError as refusal:
+            if not given.items() <= shapes.items():
+                raise InputError(
+                    f"LiteRT cannot work out the model's sizes from these input shapes: {refusal}",
+                    "The model may need other sizes, such as multiples of its stride. "
+                    "Give --input-shape for every input with open dimensions.",
+                ) from refusal
+            original = graph = stored  # the shapes are not what LiteRT objects to
+    findings = tflite_rules.review(graph, own_operators)
+    if original is not stored:
+        findings.append(_GIVEN_SHAPES)
+    return Model(path.stem, original, graph, tuple(findings))
 
 
-def _fixed(original: Graph, input_shapes: Mapping[str, Shape]) -> Graph:
-    try:
-        return with_fixed_shapes(original, input_shapes)
-    except RefusedError as refusal:
-        stored = {original.tensors[n].name: original.tensors[n].shape for n in original.inputs}
-        foreign = any(op.custom for op in original.operators if op.name != DETECTION)
-        if foreign or input_shapes.items() <= stored.items():
-            return original  # the shapes are not what LiteRT objects to
-        raise InputError(
-            f"LiteRT cannot work out the model's sizes from these input shapes: {refusal}",
-            "The model may need other sizes, such as multiples of its stride. "
-            "Give --input-shape for every input with open dimensions.",
-        ) from refusal
+def _can_be_folded(graph: Graph, own_operators: Collection[str]) -> bool:
+    sizes = (size for number in graph.inputs for size in graph.tensors[number].shape)
+    return min(sizes, default=1) > 0 and not tflite_rules.faults_of_the_file(graph, own_operators)
+
+
+def _folded(graph: Graph) -> Graph:
+    return folded(without_idle_subgraphs(graph))

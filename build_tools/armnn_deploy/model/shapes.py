@@ -30,44 +30,16 @@ def check_shape(name: str, shape: Shape, declared: Mapping[str, Shape]) -> None:
         )
 
 
-def with_fixed_shapes(graph: Graph, shapes: Mapping[str, Shape]) -> Graph:
-    """Every tensor gets the size that it has in LiteRT, and arithmetic on sizes its result.
-
-    Raises RefusedError if LiteRT cannot run the model.
-    """
+def with_input_shapes(graph: Graph, shapes: Mapping[str, Shape]) -> Graph:
+    """Only the inputs change. LiteRT works out the other sizes from them."""
     inputs = {number: graph.tensors[number] for number in graph.inputs}
     declared = {tensor.name: tensor.signature or tensor.shape for tensor in inputs.values()}
     for name, shape in shapes.items():
         check_shape(name, shape, declared)
-    graph = graph.with_tensors(
+    return graph.with_tensors(
         {
             number: replace(tensor, shape=shapes[tensor.name], signature=())
             for number, tensor in inputs.items()
             if tensor.name in shapes
         }
     )
-    given = [graph.tensors[number] for number in graph.inputs]
-    if any(t.dtype not in NUMERIC_TYPES or min(t.shape, default=1) < 1 for t in given):
-        return graph  # the rules will say what is still wrong
-
-    placeholders = {
-        number: replace(tensor, shape=tuple(max(size, 1) for size in tensor.shape))
-        for number, tensor in graph.used.items()
-        if number in graph.producers
-    }
-    with LiteRt() as reference:
-        values = reference.run(graph.with_tensors(placeholders).tapped(), drawn(graph))
-
-    folded = graph.shape_arithmetic
-    sized = {
-        number: replace(
-            graph.tensors[number],
-            shape=array.shape[1:],
-            signature=(),
-            data=memoryview(array.tobytes()) if graph.producers.get(number) in folded else None,
-        )
-        for number, array in values.items()
-        if number in graph.producers
-    }
-    remaining = tuple(op for op in graph.operators if op not in folded)
-    return replace(graph.with_tensors(sized), operators=remaining)

@@ -1,5 +1,6 @@
 """Reading and writing TFLite files, with the schema classes that LiteRT ships."""
 
+from dataclasses import replace
 import copy
 import re
 import struct
@@ -53,13 +54,13 @@ def parse(content: bytes, origin: Path | str) -> Graph:
         raise corrupt(origin, "its tables point outside the file or each other") from error
     try:
         buffers = [_buffer(buffer, content) for buffer in _listed(model.buffers)]
-        graphs = [_graph(subgraph, model, buffers) for subgraph in _listed(model.subgraphs)]
+        graphs = [_graph(n, model, buffers) for n in range(len(_listed(model.subgraphs)))]
     except _OutOfRange as error:
         raise corrupt(origin, "its tables point outside the file or each other") from error
     if not graphs:
         raise corrupt(origin, "it holds no graph")
     main = graphs[0]
-    for tensor in main.tensors:
+    for tensor in (tensor for graph in graphs for tensor in graph.tensors):
         if _lacks_data(tensor):
             raise corrupt(origin, f"the data of tensor '{tensor.name}' is too short for {tensor}")
     graph = Graph(main.tensors, main.operators, main.inputs, main.outputs, tuple(graphs[1:]))
@@ -87,14 +88,17 @@ def _buffer(buffer: Any, content: bytes) -> memoryview | None:
     return memoryview(buffer.data) if buffer.data is not None and len(buffer.data) else None
 
 
-def _graph(subgraph: Any, model: Any, buffers: Sequence[memoryview | None]) -> Graph:
+def _graph(number: int, model: Any, buffers: Sequence[memoryview | None]) -> Graph:
+    subgraph = model.subgraphs[number]
     tensors = tuple(_tensor(tensor, buffers) for tensor in _listed(subgraph.tensors))
     operators = tuple(
-        _operator(index, op, _at(model.operatorCodes, op.opcodeIndex))
+        replace(_operator(index, op, _at(model.operatorCodes, op.opcodeIndex)), subgraph=number)
         for index, op in enumerate(_listed(subgraph.operators))
     )
     graph = Graph(tensors, operators, _listed(subgraph.inputs), _listed(subgraph.outputs))
     if not all(0 <= tensor < len(tensors) for tensor in _used_tensors(graph)):
+        raise _OutOfRange
+    if not all(0 < it < len(model.subgraphs) for op in operators for it in op.callees):
         raise _OutOfRange
     return graph
 
@@ -150,11 +154,11 @@ def _used_tensors(graph: Graph) -> set[int]:
     return used
 
 
-def serialize(graph: Graph) -> bytes:
+def serialize(graph: Graph, description: str | None = None) -> bytes:
     """The file of `graph`: the very one that was read, unless the graph has been altered."""
     if graph.original is not None:
         return graph.original
-    model = schema.ModelT(version=3, operatorCodes=[], buffers=[schema.BufferT()])
+    model = schema.ModelT(version=3, operatorCodes=[], description=description, buffers=[schema.BufferT()])
     model.subgraphs = [_subgraph(each, model) for each in (graph, *graph.others)]
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), b"TFL3")
