@@ -8,6 +8,7 @@ Weights are scaled so that every activation stays near unit size, and quantised 
 as a whole.
 """
 
+import copy
 import math
 from dataclasses import dataclass
 
@@ -44,6 +45,14 @@ def _slid(size, kernel, stride, dilation, padding):
 
 def _pair(value):
     return value if isinstance(value, tuple) else (value, value)
+
+
+def _stored(data, dtype):
+    if dtype != "string":
+        return np.asarray(data, dtype).tobytes()
+    texts = [text.encode() for text in data]
+    offsets = np.cumsum([4 * (len(texts) + 2), *map(len, texts)])
+    return np.array([len(texts), *offsets], "int32").tobytes() + b"".join(texts)
 
 
 class Net:
@@ -86,7 +95,7 @@ class Net:
             )
         if data is not None:
             tensor.buffer = len(self.model.buffers)
-            raw = np.frombuffer(np.asarray(data, dtype).tobytes(), np.uint8)
+            raw = np.frombuffer(_stored(data, dtype), np.uint8)
             self.model.buffers.append(schema.BufferT(data=raw))
         self.graph.tensors.append(tensor)
         return Tensor(index, tuple(shape), dtype, quantization)
@@ -96,8 +105,16 @@ class Net:
         self.graph.inputs.append(tensor.index)
         return tensor
 
+    def open(self, shape, dtype=None, quantization=None):
+        """A tensor with -1 for each size that only a run tells. The file stores 1 for those."""
+        stored = [1 if size == -1 else size for size in shape]
+        return self.tensor(stored, dtype, quantization, shapeSignature=list(shape))
+
+    def literal(self, values, dtype="float32"):
+        return self.tensor(np.shape(values), dtype, data=values)
+
     def integers(self, values):
-        return self.tensor(np.shape(values), "int32", data=values)
+        return self.literal(values, "int32")
 
     def constant(self, *shape):
         values = self.random.normal(0, 1, shape)
@@ -138,6 +155,62 @@ class Net:
         builder = flatbuffers.Builder()
         builder.Finish(self.model.Pack(builder), b"TFL3")
         return bytes(builder.Output())
+
+    # Further subgraphs, and state.
+
+    def subgraph(self, build, *arguments):
+        """Add a subgraph whose inputs are like `arguments`, and return its number.
+
+        `build(net, *inputs)` fills it, and returns the list of its outputs.
+        """
+        net = copy.copy(self)
+        net.graph = schema.SubGraphT(tensors=[], inputs=[], outputs=[], operators=[])
+        number = len(self.model.subgraphs)
+        self.model.subgraphs.append(net.graph)
+        inputs = [net._twin(self, tensor) for tensor in arguments]
+        net.graph.inputs = [tensor.index for tensor in inputs]
+        net.graph.outputs = [tensor.index for tensor in build(net, *inputs)]
+        return number
+
+    def _twin(self, owner, x):
+        signature = owner.graph.tensors[x.index].shapeSignature
+        return self.tensor(x.shape, x.dtype, x.quantization, shapeSignature=signature)
+
+    def branch(self, condition, then, otherwise, inputs, outputs):
+        settings = options(
+            "If",
+            thenSubgraphIndex=self.subgraph(then, *inputs),
+            elseSubgraphIndex=self.subgraph(otherwise, *inputs),
+        )
+        return self.op("IF", [condition, *inputs], outputs, settings)
+
+    def loop(self, condition, body, inputs, outputs=None):
+        """Give `outputs` if the body changes a shape."""
+        outputs = outputs or [self._twin(self, tensor) for tensor in inputs]
+        settings = options(
+            "While",
+            condSubgraphIndex=self.subgraph(condition, *outputs),
+            bodySubgraphIndex=self.subgraph(body, *outputs),
+        )
+        return self.op("WHILE", inputs, outputs, settings)
+
+    def once(self, build):
+        """`build(net)` adds the operators that run before the first inference only."""
+
+        def without_outputs(net):
+            build(net)
+            return []
+
+        settings = options("CallOnce", initSubgraphIndex=self.subgraph(without_outputs))
+        self.op("CALL_ONCE", [], [], settings)
+        self.graph.operators.insert(0, self.graph.operators.pop())
+
+    def variable(self, name):
+        settings = options("VarHandle", container="", sharedName=name)
+        return self.op("VAR_HANDLE", [], self.tensor((), "resource"), settings)
+
+    def assign(self, variable, value):
+        self.op("ASSIGN_VARIABLE", [variable, value], [])
 
     # Layers.
 
