@@ -14,7 +14,7 @@ from armnn_deploy.target.board import Board
 
 def runner_for(board: Board, *, stock_kernels: bool = False) -> Path:
     here, choices = Environment(board), LinkChoices(stock_kernels=stock_kernels)
-    return full_runner(here.target, here.libraries, choices).program
+    return full_runner(here, choices).program
 
 
 def instructions(qemu: Qemu, program: Path, arguments: Sequence[str]) -> int:

@@ -20,6 +20,7 @@ from armnn_deploy.libraries.pinned.owners import handler_key, qualified_name
 from armnn_deploy.libraries.pinned.parser import parser_support
 from armnn_deploy.libraries.pinned.symbols import HANDLER
 from armnn_deploy.link.runner import Runner
+from armnn_deploy.model.deployment import as_it_is
 from armnn_deploy.model.model import read_model
 from armnn_deploy.target.board import load_board
 from support.libraries import environment, runner_for
@@ -73,7 +74,7 @@ def assert_nothing_executed_is_cut(model, set_up, folder, *, is_refused=False):
     executed = [functions[at] for at in {int(start, 16) for start in starts} if at in functions]
     assert ["main"] in executed
 
-    needs = needs_of(graph, run, tuned=tuned)
+    needs = needs_of(as_it_is(graph, {}), run, tuned=tuned)
     rules = pruner().rules(needs).in_order().values()
     assert [names for names in executed if all(any(r(name) for r in rules) for name in names)] == []
 

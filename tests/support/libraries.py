@@ -17,4 +17,4 @@ def environment(board=WANDBOARD):
 @cache
 def runner_for(board=WANDBOARD, *, stock_kernels=False):
     here = environment(board)
-    return full_runner(here.target, here.libraries, LinkChoices(stock_kernels=stock_kernels))
+    return full_runner(here, LinkChoices(stock_kernels=stock_kernels))

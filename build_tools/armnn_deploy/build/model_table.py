@@ -10,7 +10,9 @@ from armnn_deploy.link.planner import MODEL_TABLE
 _EMBEDDED = "generated/model_{}.tflite"
 
 
-def model_files(models: Sequence[CheckedModel], *, embed: bool) -> dict[str, str | bytes]:
+def model_files(
+    models: Sequence[CheckedModel], embedded: Sequence[CheckedModel]
+) -> dict[str, str | bytes]:
     """The table's source, and the files that it embeds."""
     entries = [
         {
@@ -20,9 +22,9 @@ def model_files(models: Sequence[CheckedModel], *, embed: bool) -> dict[str, str
             "crc32": zlib.crc32(model.content),
             "pins": [(op, literal(backend)) for op, backend in sorted(model.placement.items())],
             # Quoted once for the assembler, and once more for the compiler.
-            "file": embed and literal(literal(_EMBEDDED.format(number))),
+            "file": model in embedded and literal(literal(_EMBEDDED.format(number))),
         }
         for number, model in enumerate(models)
     ]
-    embedded = {_EMBEDDED.format(n): model.content for n, model in enumerate(models) if embed}
-    return {MODEL_TABLE: render("models.cpp.j2", models=entries), **embedded}
+    files = {_EMBEDDED.format(n): it.content for n, it in enumerate(models) if it in embedded}
+    return {MODEL_TABLE: render("models.cpp.j2", models=entries), **files}

@@ -1,23 +1,23 @@
 """The models of a build: read, checked, and held to their verdicts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from armnn_deploy.base.errors import DeployError, InputError, suggest
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.build.request import ModelChoices
 from armnn_deploy.check.checked_model import CheckedModel
-from armnn_deploy.check.checking import stored_check
+from armnn_deploy.check.checking import check_as_it_is, stored_check
 from armnn_deploy.check.user_inputs import SCALING, with_samples
 from armnn_deploy.link.runner import Runner
 from armnn_deploy.model.model import Model, read_model
 from armnn_deploy.target.board import Board
 
 
-def read_models(wanted: ModelChoices) -> list[Model]:
+def read_models(wanted: ModelChoices, own_operators: Collection[str]) -> list[Model]:
     """Needs no library, so whatever is wrong here is said before any is built."""
     distinct, input_shapes = {it.resolve(): it for it in wanted.models}, wanted.input_shapes
-    models = [read_model(path, {}, input_shapes) for path in distinct.values()]
+    models = [read_model(path, {}, input_shapes, own_operators) for path in distinct.values()]
     inputs = {name for model in models for name in model.input_names}
     for name in sorted(input_shapes.keys() - inputs):
         hint = suggest(name, inputs) if inputs else "Name a model with --model."
@@ -45,12 +45,30 @@ def require_known(wanted: ModelChoices, names: Sequence[str]) -> None:
 def checked_for_shipping(model: Model, runner: Runner, board: Board) -> CheckedModel:
     """On the backends in their order, and in the usual one too, which many applications ask for."""
     checked, usual = stored_check(model, runner, board), tuple(sorted(runner.backends))
-    if checked.needs and checked.backends != usual:
+    if checked.needs and checked.backends != usual and not checked.kernels:
         other = stored_check(model, replace(runner, backends=usual), board)
-        if other.ok and other.needs:
+        if other.ok and other.needs and other.content == checked.content:
             placement = {**other.placement, **checked.placement}
             return replace(checked, placement=placement, needs=checked.needs | other.needs)
     return checked
+
+
+def parser_form(model: Model, runner: Runner, board: Board) -> CheckedModel | None:
+    """An LSTM model in Arm NN alone, for programs that give the user's file to Arm NN's parser."""
+    if not (model.suits_armnn and model.graph.stateful_operators):
+        return None
+    checked = stored_check(model, runner, board, check_as_it_is)
+    return checked if checked.ok else None
+
+
+def restarts(model: CheckedModel) -> Finding:
+    return Finding(
+        "state-not-kept",
+        Severity.WARNING,
+        f"{model.name}: only models/{model.name}.tflite carries the state from one inference to the "
+        "next, as LiteRT does. Your own file runs too, in Arm NN alone, and starts anew each time.",
+        "Ship that file. In an application, load it with armnn_deploy::Model.",
+    )
 
 
 def require_passed(model: CheckedModel) -> None:

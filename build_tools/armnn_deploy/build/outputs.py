@@ -38,7 +38,10 @@ class Outputs:
         }
         copies[self.program(failed=failed).name] = copies.pop(self.name)
         written = self._publisher.publish({**files, **copies})
-        self._publisher.remove([] if failed else [self._previous])
+        dropped = (
+            it for it in self._publisher.files if it.startswith("models/") and it not in files
+        )
+        self._publisher.remove([] if failed else [self._previous, *dropped])
         return written
 
     def _of_first_release(self) -> Iterator[str]:

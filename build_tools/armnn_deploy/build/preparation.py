@@ -9,15 +9,19 @@ from armnn_deploy.build.model_table import model_files
 from armnn_deploy.build.models import (
     checked_for_shipping,
     model_findings,
+    parser_form,
     read_models,
     require_passed,
+    restarts,
 )
 from armnn_deploy.build.pruning.pruned_plan import pruned_plan
 from armnn_deploy.build.pruning.pruner import Pruning, choose_cuts, known_operators
 from armnn_deploy.build.request import ModelChoices
 from armnn_deploy.check.checked_model import CheckedModel
 from armnn_deploy.check.checking import refused
+from armnn_deploy.check.layers import in_armnn
 from armnn_deploy.libraries.environment import Environment
+from armnn_deploy.libraries.libraries import Libraries
 from armnn_deploy.link.choices import LinkChoices, advice_to_prefer
 from armnn_deploy.link.fitting import fitted
 from armnn_deploy.link.full_runner import WHAT_THE_RUNNER_NEEDS, full_runner
@@ -40,23 +44,31 @@ class Preparation:
     models: Sequence[CheckedModel] = ()
     embeds_models: bool = False
     pruning: Pruning | None = None
+    parser_forms: Sequence[CheckedModel] = ()
+    """Second forms of some models, which the program runs too."""
 
     def plan(self) -> LinkPlan:
         return pruned_plan(self.planner, self.pruning) if self.pruning else self.planner.plan()
 
     @property
-    def fixed_models(self) -> dict[str, bytes]:
-        """A model whose open dimensions were fixed is a new file, and goes with the program."""
-        rewritten = (it for it in self.models if it.is_rewritten and not self.embeds_models)
-        return {f"{model.name}.fixed.tflite": model.content for model in rewritten}
+    def model_outputs(self) -> dict[str, bytes]:
+        """Each model as it must go to the board, and by a second name if shapes were given."""
+        fixed = (it for it in self.models if it.has_given_shapes and not self.embeds_models)
+        return {
+            **{model_path(model): model.deployed for model in self.models},
+            **{f"{model.name}.fixed.tflite": model.content for model in fixed},
+        }
 
     def summary_rows(self, out: Path) -> dict[str, list[str]]:
         verdicts = [f"{model.name}: {model.verdict}" for model in self.models]
-        fixed = [
-            f"take {out / it} along: it has the shapes that were given" for it in self.fixed_models
+        changed = [
+            f"take {out / model_path(model)} along: "
+            + ("it was adapted" if model.is_adapted else "it has the shapes that were given")
+            for model in self.models
+            if (model.is_adapted or model.has_given_shapes) and not self.embeds_models
         ]
         return {
-            "models": verdicts + fixed,
+            "models": verdicts + changed,
             "kept": self.pruning.needs.summary() if self.pruning else [],
         }
 
@@ -72,41 +84,73 @@ def prepare(
     """`for_any_program` is for an SDK, where the runner is linked only as a trial."""
     target = environment.target
     further_operators = known_operators(wanted.keep_operators)
-    models = read_models(wanted)
+    models = read_models(wanted, dict(link.own_operators))
     for model in models:
         if model.is_ruled_out and not wanted.allow_failing_models:
             require_passed(refused(model))
 
-    libraries = environment.libraries
-    link = fitted(link, target, libraries)
-    planner = Planner(target, libraries, link, application)
+    link = fitted(link, target, environment.libraries)
     if not models:
+        libraries = _libraries(environment, interprets=bool(application and link.own_operators))
+        planner = Planner(target, libraries, link, application)
         return Preparation(planner, [] if application or libraries.parses_models else [_PROBE_ONLY])
 
-    runner = full_runner(target, libraries, link)
-    checked = []
+    runner = full_runner(environment, link)
+    checked: list[CheckedModel] = []
+    second_forms: list[CheckedModel] = []
     for model in models:
         checked.append(checked_for_shipping(model, runner, target.board))
         if not wanted.allow_failing_models:
             require_passed(checked[-1])
-    planner = replace(planner, model_files=model_files(checked, embed=wanted.embed_models))
+        second_forms += filter(None, [parser_form(model, runner, target.board)])
+
+    kernels = frozenset(name for model in checked for name in model.kernels)
+    libraries = _libraries(
+        environment, interprets=bool(kernels or (application and link.own_operators))
+    )
+    is_users = bool(application or for_any_program)
+    # armnn-run takes an embedded model by its name, and so has no use for a second form.
+    embedded = [*(second_forms if is_users else ()), *checked] if wanted.embed_models else []
+    planner = Planner(
+        target, libraries, link, application, model_files([*second_forms, *checked], embedded)
+    )
     findings = [finding for model in checked for finding in model_findings(model)]
+    findings += map(restarts, second_forms)
+    whole = Preparation(planner, findings, checked, wanted.embed_models, None, second_forms)
     if not wanted.prune:
-        return Preparation(planner, findings, checked, wanted.embed_models)
+        return whole
+    planner = replace(planner, kernels=kernels)
     if obstacle := _obstacle_to_pruning(planner, checked):
         findings.append(Finding("not-pruned", Severity.NOTE, obstacle, ""))
-        return Preparation(planner, findings, checked, wanted.embed_models)
+        return replace(whole, planner=planner)
 
     if not link.backends_named and not further_operators:
-        used = {layer.backend for model in checked for layer in model.runs[1].layers}
+        layers = (
+            layer for it in (*checked, *second_forms) for layer in in_armnn(it.runs[1].layers)
+        )
+        used = {layer.backend for layer in layers} or {link.backends[0].id}
         findings += [_left_out(each.id, link) for each in link.backends if each.id not in used]
         kept = tuple(backend for backend in link.backends if backend.id in used)
         planner = replace(planner, choices=replace(link, backends=kept))
-    needs = [model.needs for model in checked if model.needs]
+    needs = [model.needs for model in (*checked, *second_forms) if model.needs]
     # What another application calls in libstdc++ and libc is not known before it is linked.
-    runtime_of = None if application or for_any_program else target
-    pruning = choose_cuts(needs, further_operators, libraries, runner, runtime_of)
-    return Preparation(planner, findings, checked, wanted.embed_models, pruning)
+    runtime_of = None if is_users else target
+    pruning = choose_cuts(
+        needs,
+        further_operators,
+        libraries,
+        runner.with_interpreter(libraries.has_interpreter),
+        runtime_of,
+    )
+    return replace(whole, planner=planner, pruning=pruning)
+
+
+def _libraries(environment: Environment, *, interprets: bool) -> Libraries:
+    return environment.libraries_with_interpreter if interprets else environment.libraries
+
+
+def model_path(model: CheckedModel) -> str:
+    return f"models/{model.name}.tflite"
 
 
 def _obstacle_to_pruning(planner: Planner, models: Sequence[CheckedModel]) -> str:

@@ -53,7 +53,7 @@ def make_program(
         ),
     }
     tarball = out.tarball if request.package and not has_errors(findings) else None
-    files = {**reports, **prepared.fixed_models, **paperwork(prepared, work, reports, tarball)}
+    files = {**reports, **prepared.model_outputs, **paperwork(prepared, work, reports, tarball)}
     shared = SHARED_LIBRARIES if choices.shared else ()
     written = out.publish(work, shared, files, failed=failed)
 

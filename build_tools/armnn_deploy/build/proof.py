@@ -10,6 +10,7 @@ from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.base.process import Outcome
 from armnn_deploy.build.preparation import Preparation
 from armnn_deploy.check.checked_model import CheckedModel
+from armnn_deploy.check.layers import in_armnn
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.link.runner import Run, Runner
 
@@ -36,18 +37,20 @@ class Proof:
         else:
             self._fail(f"--self-test {outcome.ending}", outcome)
 
-    def repeats(self, model: CheckedModel) -> None:
-        """The program is given no placement: it must apply the one that was built into it."""
+    def repeats(self, model: CheckedModel, *, is_second_form: bool = False) -> None:
+        """The program is given no placement: it must apply the file's, or the one built into it."""
         for threads, expected in model.runs.items():
             runner = replace(self.runner, threads=threads)
-            run = runner.run(model.content, model.inputs, samples=model.samples)
+            file = model.deployed if threads == 1 else model.content
+            run = runner.run(file, model.inputs, samples=model.samples)
             if difference := _difference(run, expected):
                 message = f"{model.name} on {threads} thread(s): {difference}"
                 fix = "Build with --no-prune, and please report this model."
                 self.findings.append(Finding("proof-failed", Severity.ERROR, message, fix))
                 return
         counts = " and ".join(map(str, model.runs))
-        self.held.append(f"{model.name} is bit for bit as in the full runner, on {counts} threads")
+        name = f"{model.name}, in Arm NN alone," if is_second_form else model.name
+        self.held.append(f"{name} is bit for bit as in the full runner, on {counts} threads")
 
     def summary(self, what_ran: str = "") -> list[str]:
         heading = f"{what_ran}under {self.runner.device.description}:"
@@ -85,12 +88,14 @@ def prove(
     for model in prepared.models:
         if model.runs:
             proof.repeats(model)
+    for model in prepared.parser_forms:
+        proof.repeats(model, is_second_form=True)
     return audit, proof
 
 
 def _difference(run: Run, expected: Run) -> str:
     if run.failure:
         return run.failure.message
-    if Counter(run.layers) != Counter(expected.layers):
+    if Counter(run.layers) != Counter(in_armnn(expected.layers)):
         return "its layers or their backends are not those of the full runner"
     return "" if run.outputs == expected.outputs else "its outputs are not those of the full runner"

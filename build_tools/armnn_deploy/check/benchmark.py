@@ -33,14 +33,14 @@ def bench(
     )
     if model.is_ruled_out:
         return report
-    shipped = full_runner(environment.target, environment.libraries, choices)
+    shipped = full_runner(environment, choices)
     runners = [shipped.moved_to(host)]
     checked = stored_check(model, shipped, board)
     if checked.verdict in (Verdict.UNSUPPORTED, Verdict.CRASH):
         return replace(report, findings=checked.findings)
     if shipped.has_tuned_kernels:
         stock = replace(choices, stock_kernels=True)
-        runners.append(full_runner(environment.target, environment.libraries, stock).moved_to(host))
+        runners.append(full_runner(environment, stock).moved_to(host))
 
     findings, measurements = list(checked.findings), []
     if checked.verdict is Verdict.UNVERIFIED:  # measuring needs no reference

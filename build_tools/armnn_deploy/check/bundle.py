@@ -28,9 +28,11 @@ def _files(reproducer: Reproducer) -> dict[str, bytes]:
         "actual": reproducer.actual,
     }
     inputs = [word for n in range(len(reproducer.inputs)) for word in ("--input", f"input{n}.npy")]
-    command = ["armnn-run", "model.tflite", *reproducer.arguments, *inputs, "--output-dir", "out"]
+    runs = "deployed.tflite" if reproducer.deployed else "model.tflite"
+    command = ["armnn-run", runs, *reproducer.arguments, *inputs, "--output-dir", "out"]
     return {
         "model.tflite": reproducer.model,
+        runs: reproducer.deployed or reproducer.model,
         **{f"{role}{n}.npy": npy for role, files in arrays.items() for n, npy in enumerate(files)},
         "command.txt": f"{shlex.join(command)}\n".encode(),
         "log.txt": reproducer.log.encode(),

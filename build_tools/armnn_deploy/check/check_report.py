@@ -15,9 +15,9 @@ from armnn_deploy.check.error_chart import error_chart
 
 _MEANINGS = {
     Verdict.OK: "each operator agrees with the reference, all on the first backend",
-    Verdict.FALLBACK: "each operator agrees with the reference, some on a later backend",
+    Verdict.FALLBACK: "each operator agrees with the reference, some on a later backend or TFLite",
     Verdict.UNVERIFIED: "runs, but the reference refuses the model",
-    Verdict.UNSUPPORTED: "Arm NN cannot load or run it",
+    Verdict.UNSUPPORTED: "it cannot be loaded or run",
     Verdict.INVALID: "the model itself is at fault",
     Verdict.MISMATCH: "wrong results under every placement tried",
     Verdict.CRASH: "crashes or hangs under every placement tried",

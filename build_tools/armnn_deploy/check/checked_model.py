@@ -7,6 +7,7 @@ from enum import StrEnum
 from armnn_deploy.base.findings import Finding, has_errors
 from armnn_deploy.libraries.pinned.needs import Needs
 from armnn_deploy.link.runner import Run
+from armnn_deploy.model.deployment import Layout, with_placement
 
 
 class Verdict(StrEnum):
@@ -77,6 +78,8 @@ class Reproducer:
 
     operators: tuple[int, ...]
     model: bytes
+    deployed: bytes = b""
+    """The same as it would ship, if that is another file."""
     arguments: tuple[str, ...] = ()
     """The runner's options that show it."""
     inputs: tuple[bytes, ...] = ()
@@ -93,9 +96,8 @@ class Reproducer:
 class CheckedModel:
     name: str
     content: bytes
-    """The file to deploy."""
-    is_rewritten: bool
-    """If not, that is the user's own."""
+    """The file that was run: the user's own, unless it had to be rewritten."""
+    has_given_shapes: bool
     verdict: Verdict
     findings: tuple[Finding, ...]
     operators: tuple[OperatorResult, ...]
@@ -104,7 +106,12 @@ class CheckedModel:
     backends: tuple[str, ...] = ()
     device: str = ""
     placement: Mapping[int, str] = field(default_factory=dict)
-    """The operators that were moved, numbered as in `model`."""
+    """The operators that were moved, by position in `content`, if Arm NN runs that alone."""
+    layout: Layout = field(default_factory=Layout)
+    kernels: frozenset[str] = frozenset()
+    """The operators for which it needs TFLite's kernels."""
+    is_adapted: bool = False
+    """Whether Arm NN could not run the user's own file."""
     inputs: tuple[bytes, ...] = ()
     """For each input of the model, `samples` samples in a row."""
     samples: int = 0
@@ -121,3 +128,8 @@ class CheckedModel:
     @property
     def ok(self) -> bool:
         return self.verdict.passed and not has_errors(self.findings)
+
+    @property
+    def deployed(self) -> bytes:
+        """The file that ships."""
+        return with_placement(self.content, self.placement)

@@ -2,10 +2,12 @@
 
 import hashlib
 import importlib.metadata
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from armnn_deploy.base.files import sha256_of
-from armnn_deploy.base.findings import Severity
+from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.base.progress import say
 from armnn_deploy.base.store import Entry
 from armnn_deploy.check import explain, samples
@@ -16,11 +18,12 @@ from armnn_deploy.check.checked_model import (
     Reproducer,
     Verdict,
 )
-from armnn_deploy.check.comparison import Comparer, Comparison, by_position
-from armnn_deploy.check.layers import layers_by_operator
+from armnn_deploy.check.comparison import Comparer, Comparison
+from armnn_deploy.check.layers import in_armnn, layers_by_operator
+from armnn_deploy.check.placing import first_placement
 from armnn_deploy.check.reproducer import reproducer_of
 from armnn_deploy.check.tracing import Tracer
-from armnn_deploy.check.trials import settle
+from armnn_deploy.check.trials import settle, settle_subgraphs
 from armnn_deploy.device.interface import Device
 from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.libraries.pinned.needs import Needs
@@ -28,9 +31,11 @@ from armnn_deploy.libraries.pinned.optimised import refusals
 from armnn_deploy.link.choices import LinkChoices
 from armnn_deploy.link.full_runner import full_runner
 from armnn_deploy.link.runner import FaultKind, Run, Runner
-from armnn_deploy.model.graph import Graph, Operator
-from armnn_deploy.model.litert import LiteRt
+from armnn_deploy.model.deployment import TFLITE, Deployment
+from armnn_deploy.model.graph import Operator
+from armnn_deploy.model.litert import LiteRt, RefusedError, foreign_operators
 from armnn_deploy.model.model import Model
+from armnn_deploy.model.outlook import rewrite_findings
 from armnn_deploy.model.tflite_rules import MODEL_AT_FAULT
 from armnn_deploy.target.board import Board
 
@@ -40,6 +45,8 @@ _VERDICTS = {
     FaultKind.HANG: Verdict.CRASH,
     FaultKind.WRONG_RESULT: Verdict.MISMATCH,
 }
+
+Check = Callable[[Model, Runner, Board], CheckedModel]
 
 
 def check_afresh(
@@ -53,14 +60,19 @@ def check_afresh(
     if model.is_ruled_out:
         return refused(model)
     samples.refuse_if_too_large(model.graph, model.samples)
-    runner = full_runner(environment.target, environment.libraries, choices).moved_to(host)
+    runner = full_runner(environment, choices).moved_to(host)
     return check(model, replace(runner, time_limit=timeout), environment.board)
 
 
-def stored_check(model: Model, runner: Runner, board: Board) -> CheckedModel:
+def stored_check(
+    model: Model, runner: Runner, board: Board, how: Check | None = None
+) -> CheckedModel:
     """`check`, unless nothing that could change its result has changed."""
+    how = how or check
+    if foreign_operators(model.graph):  # the user's kernel may have changed
+        return how(model, runner, board)
     facts = (
-        (model.name, hashlib.sha256(model.content).digest(), model.findings),
+        (model.name, hashlib.sha256(model.content).digest(), model.findings, how.__name__),
         [(op.index, op.name) for op in (*model.all_operators, *model.graph.operators)],
         (sha256_of(runner.program), runner.device.description, runner.backends, runner.threads),
         [hashlib.sha256(it.tobytes()).digest() for it in (model.samples or {}).values()],
@@ -69,7 +81,7 @@ def stored_check(model: Model, runner: Runner, board: Board) -> CheckedModel:
     )
     entry = Entry(CheckedModel, facts)
     if not (checked := entry.load()):
-        checked = check(model, runner, board)
+        checked = how(model, runner, board)
         # A crash or a hang may have had a cause outside the model, so it is always tried anew.
         crashed = any(it.rule in (FaultKind.CRASH, FaultKind.HANG) for it in checked.findings)
         if checked.ok and not crashed:
@@ -83,7 +95,7 @@ def refused(model: Model) -> CheckedModel:
     return CheckedModel(
         model.name,
         model.content,
-        model.graph.original is None,
+        model.has_given_shapes,
         Verdict.UNSUPPORTED if errors.isdisjoint(MODEL_AT_FAULT) else Verdict.INVALID,
         model.findings,
         tuple(
@@ -95,21 +107,58 @@ def refused(model: Model) -> CheckedModel:
 
 
 def check(model: Model, runner: Runner, board: Board) -> CheckedModel:
+    """A model that Arm NN runs rightly as it is stays as it is. Any other is adapted."""
     if model.is_ruled_out:
         return refused(model)
+    can_adapt = runner.link_interpreter is not None
+    if not can_adapt or (model.suits_armnn and not model.graph.stateful_operators):
+        checked = check_as_it_is(model, runner, board)
+        if not can_adapt or not any(_is_fault(it) for it in checked.findings):
+            return checked
+        try:
+            model = model.folded()
+        except RefusedError:
+            return checked
+    return _checked(model.folded(), runner, board, adapts=True)
+
+
+def check_as_it_is(model: Model, runner: Runner, board: Board) -> CheckedModel:
+    """In Arm NN alone, where each inference is a first one."""
+    return _checked(model, runner, board, adapts=False)
+
+
+def _is_fault(finding: Finding) -> bool:
+    return finding.severity is Severity.ERROR and finding.rule in _VERDICTS
+
+
+def _checked(model: Model, runner: Runner, board: Board, *, adapts: bool) -> CheckedModel:
     graph, board_memory = model.graph, board.memory_mb << 20
     samples.refuse_if_too_large(graph, model.samples)
-    say(f"Checking {model.name} on {runner.device.description}")
-    with LiteRt() as reference:
-        known, objections = samples.reference_values(graph, model.samples, reference)
-        comparer = Comparer(runner, reference, known)
-        tracer = Tracer(comparer, graph)
+    say(f"Checking {model.name}{', adapted,' * adapts} on {runner.device.description}")
+    with LiteRt(restarts=not adapts) as reference:
+        reasons = first_placement(graph, runner) if adapts else {}
+        placement = {op: TFLITE for op in reasons if not op.callees}
+        comparer = Comparer(runner, reference, {}, adapts)
+        comparer.known, objections = samples.reference_values(
+            graph,
+            model.samples,
+            reference,
+            model.original,
+            partial(comparer.observe, graph, placement),
+        )
+        tracer = Tracer(comparer, graph, placement)
+        settle_subgraphs(tracer)
         final, runs = settle(tracer)
-        operators = tuple(_operator_result(op, final, tracer) for op in model.all_operators)
+        reasons |= _moves(tracer)
+        operators = tuple(
+            _operator_result(op, final, tracer, reasons) for op in model.all_operators
+        )
 
+    deployment = comparer.deployment(graph, tracer.placement)
     heap = final.run.peak_heap_bytes
-    peak_memory = heap and heap + runner.program.stat().st_size
-    fallbacks = [op for op in operators if op.backend not in (None, runner.backends[0])]
+    program = runner.with_interpreter(bool(deployment.kernels)).program
+    peak_memory = heap and heap + program.stat().st_size
+    slow = [op for op in operators if op.backend not in (None, runner.backends[0], TFLITE)]
     if final.failure:
         verdict = _VERDICTS[final.failure.kind]
     elif peak_memory and peak_memory > board_memory:
@@ -117,33 +166,44 @@ def check(model: Model, runner: Runner, board: Board) -> CheckedModel:
     elif objections:
         verdict = Verdict.UNVERIFIED
     else:
-        verdict = Verdict.FALLBACK if fallbacks else Verdict.OK
+        verdict = Verdict.FALLBACK if slow or deployment.kernels else Verdict.OK
+    on_tflite = {
+        op: why for op, why in reasons.items() if tracer.placement.get(op, TFLITE) == TFLITE
+    }
     findings = (
-        *(explain.fault(graph, fault, runner.backends) for fault in tracer.faults),
+        *(explain.fault(graph, fault, comparer.backends) for fault in tracer.faults),
         *objections,
-        *explain.fallbacks(graph, fallbacks, runner.backends[0]),
+        *explain.not_compared(foreign_operators(graph)),
+        *explain.fallbacks(graph, slow, runner.backends[0]),
         *explain.memory(peak_memory, board_memory),
         *model.findings,
+        *model.folding_findings,
+        *rewrite_findings(deployment.rewrites),
+        *explain.on_tflite(on_tflite),
         *explain.rounding(final),
     )
+    outputs = graph.outputs if final.outputs else ()
     return CheckedModel(
         name=model.name,
-        content=model.content,
-        is_rewritten=graph.original is None,
+        content=deployment.content,
+        has_given_shapes=model.has_given_shapes,
         verdict=verdict,
         findings=findings,
         operators=operators,
         whole=reproducer_of(final, tracer.placement, comparer),
         backends=tuple(runner.backends),
         device=runner.device.description,
-        placement=by_position(graph, tracer.placement),
-        inputs=tuple(known[number].tobytes() for number in graph.inputs),
+        placement=deployment.pins,
+        layout=deployment.layout,
+        kernels=deployment.kernels,
+        is_adapted=adapts,
+        inputs=tuple(comparer.known[number].tobytes() for number in graph.inputs),
         samples=comparer.sample_count,
         runs=runs,
-        outputs=tuple(OutputResult(graph.tensors[n].name, final.drifts[n]) for n in final.outputs),
+        outputs=tuple(OutputResult(graph.tensors[n].name, final.drifts[n]) for n in outputs),
         peak_memory=peak_memory,
         board_memory=board_memory,
-        needs=needs_of(graph, runs[1], tuned=runner.has_tuned_kernels) if runs else None,
+        needs=needs_of(deployment, runs[1], tuned=runner.has_tuned_kernels) if runs else None,
         reproducers=tuple(
             reproducer_of(f.evidence, f.placement, f.comparer) for f in tracer.faults
         ),
@@ -151,9 +211,11 @@ def check(model: Model, runner: Runner, board: Board) -> CheckedModel:
     )
 
 
-def needs_of(graph: Graph, run: Run, *, tuned: bool) -> Needs:
-    names = (op.name for op in graph.operators)
-    return Needs.of_network(names, run.parsed_layers, run.layers, run.kernels if tuned else None)
+def needs_of(deployment: Deployment, run: Run, *, tuned: bool) -> Needs:
+    tuned_kernels = run.kernels if tuned else None
+    layers = in_armnn(run.layers)
+    needs = Needs.of_network(deployment.armnn_operators, run.parsed_layers, layers, tuned_kernels)
+    return replace(needs, tflite_kernels=deployment.kernels, tflite_types=deployment.kernel_types)
 
 
 def forbidding_fallback(checked: CheckedModel) -> CheckedModel:
@@ -164,8 +226,19 @@ def forbidding_fallback(checked: CheckedModel) -> CheckedModel:
     return replace(checked, findings=tuple(findings))
 
 
-def _operator_result(op: Operator, final: Comparison, tracer: Tracer) -> OperatorResult:
-    graph, backends = final.graph, tracer.comparer.runner.backends
+def _moves(tracer: Tracer) -> dict[Operator, str]:
+    return {
+        op: f"moved there, to mend a {fault.failure.kind.replace('-', ' ')}"
+        for fault in reversed(tracer.faults)
+        for op in fault.workaround
+    }
+
+
+def _operator_result(
+    op: Operator, final: Comparison, tracer: Tracer, reasons: Mapping[Operator, str]
+) -> OperatorResult:
+    graph, backends = final.graph, tracer.comparer.backends
+    op = next(iter(graph.numbered[op.index]), op)  # a call is a copy, if subgraphs were dropped
     drifts = [final.drifts[tensor] for tensor in op.outputs if tensor in final.drifts]
     result = OperatorResult(
         op.index,
@@ -183,12 +256,12 @@ def _operator_result(op: Operator, final: Comparison, tracer: Tracer) -> Operato
     backend = max((layer.backend for layer in layers), key=backends.index, default=unplaced)
     if backend == backends[0]:
         return replace(result, backend=backend)
-    for fault in tracer.faults:
-        if op in fault.workaround:
-            reason = f"moved there, to mend a {fault.failure.kind.replace('-', ' ')}"
-            return replace(result, backend=backend, reason=reason)
-    reasons = refusals(layers, final.run.messages)
-    if len(reasons) > 1:  # the messages name only the type of layer, so ask about this one alone
+    if op in reasons or backend == TFLITE:
+        return replace(
+            result, backend=backend, reason=reasons.get(op, "it prepares a constant there")
+        )
+    said = refusals(layers, final.run.messages)
+    if len(said) > 1:  # the messages name only the type of layer, so ask about this one alone
         alone = tracer.comparer.run(tracer.comparer.part(graph, (op,)), {})
-        reasons = refusals(layers, alone.messages) or reasons
-    return replace(result, backend=backend, reason="; ".join(sorted(reasons)))
+        said = refusals(layers, alone.messages) or said
+    return replace(result, backend=backend, reason="; ".join(sorted(said)))

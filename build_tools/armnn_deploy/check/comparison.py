@@ -10,23 +10,15 @@ import numpy as np
 from armnn_deploy.base.errors import HostError
 from armnn_deploy.check import samples, tolerance
 from armnn_deploy.check.checked_model import Deviation
-from armnn_deploy.check.layers import fused_tensors
+from armnn_deploy.check.layers import attributed, fused_tensors
 from armnn_deploy.link.runner import Failure, FaultKind, Run, Runner
-from armnn_deploy.model import tflite
+from armnn_deploy.model.deployment import TFLITE, Deployment, Placement, adapted, as_it_is
 from armnn_deploy.model.formats import corrupt
-from armnn_deploy.model.generated_inputs import drawn
 from armnn_deploy.model.graph import Graph, Operator, Values
-from armnn_deploy.model.litert import LiteRt, RefusedError
-
-Placement = Mapping[Operator, str]
+from armnn_deploy.model.litert import LiteRt, RefusedError, foreign_operators
 
 # CpuRef under QEMU on a busy machine does no fewer.
 SLOWEST_STEPS_A_SECOND = 200_000
-
-
-def by_position(graph: Graph, placement: Placement) -> dict[int, str]:
-    """The placement as the runner takes it, for the file of `graph`."""
-    return {n: placement[op] for n, op in enumerate(graph.operators) if op in placement}
 
 
 @dataclass(frozen=True)
@@ -48,12 +40,23 @@ class Comparer:
     reference: LiteRt
     known: Values
     """The inputs and, unless the reference refused the model, every tensor that it computed."""
+    adapts: bool = False
+    """Whether operators are rewritten, and may run on TFLite's kernels."""
     log: list[str] = field(default_factory=list)
     has_seen_hang: bool = False
 
     @property
     def sample_count(self) -> int:
         return len(next(iter(self.known.values()), [None]))
+
+    @property
+    def backends(self) -> list[str]:
+        """In the order in which an operator is tried on them. TFLite is far faster than CpuRef."""
+        first, *later = self.runner.backends
+        return [first, *([TFLITE] if self.adapts else []), *later]
+
+    def deployment(self, graph: Graph, placement: Placement) -> Deployment:
+        return (adapted if self.adapts else as_it_is)(graph, placement)
 
     def part(self, graph: Graph, operators: tuple[Operator, ...]) -> Graph:
         """A part whose inputs have the sizes that they really had, whatever the file says."""
@@ -65,16 +68,18 @@ class Comparer:
     def inputs_of(self, graph: Graph) -> Values:
         if self.known.keys() >= {*graph.inputs}:
             return {number: self.known[number] for number in graph.inputs}
-        return samples.joined([drawn(graph)] * self.sample_count)
+        return samples.drawn_like(graph, self.known)
 
     def run(self, graph: Graph, placement: Placement, threads: int = 0) -> Run:
         steps = graph.total_work * self.sample_count
+        deployment = self.deployment(graph, placement)
+        runner = self.runner.with_interpreter(bool(deployment.kernels))
         attempt = partial(
-            replace(self.runner, threads=threads or self.runner.threads).run,
-            tflite.serialize(graph),
+            replace(runner, threads=threads or runner.threads).run,
+            deployment.content,
             [values.tobytes() for values in self.inputs_of(graph).values()],
             samples=self.sample_count,
-            placement=by_position(graph, placement),
+            placement=deployment.pins,
             timeout=30 + steps / SLOWEST_STEPS_A_SECOND,
         )
         run = attempt()
@@ -85,7 +90,18 @@ class Comparer:
         if graph.original and run.failure and run.failure.message.endswith("truncated or corrupt"):
             raise corrupt("the model", "it fails FlatBuffers' verification")
         self.log.append(f"# {len(graph.operators)} operators\n{run.log}")
-        return run
+        is_loaded = run.layers or not run.failure
+        return replace(run, layers=attributed(run.layers, deployment.layout)) if is_loaded else run
+
+    def observe(self, graph: Graph, placement: Placement, inputs: Values) -> Values:
+        """What the user's own kernels give, which the reference has to take on trust."""
+        outputs = tuple(number for op in foreign_operators(graph) for number in op.outputs)
+        if not outputs:
+            return {}
+        drawn_too = replace(self, known=inputs)
+        tapped = replace(graph, outputs=outputs)
+        values = drawn_too._decoded(tapped, drawn_too.run(tapped, placement))
+        return {} if isinstance(values, Failure) else values  # the check will meet that again
 
     def compare(self, graph: Graph, placement: Placement, run: Run | None = None) -> Comparison:
         """Run the model as it would ship, unless given that `run`; then judge it, tapped."""
@@ -100,7 +116,7 @@ class Comparer:
 
         hidden = fused_tensors(graph, run.layers)
         tapped = graph.tapped(hidden)
-        same = tapped.outputs == graph.outputs
+        same = {*tapped.outputs} == {*graph.outputs}
         taps = outputs if same else self._decoded(tapped, self.run(tapped, placement))
         if isinstance(taps, Failure):
             unexplained = [t for t in graph.outputs if drifts[t].of_allowance > 1]
@@ -147,9 +163,9 @@ class Comparer:
         graph = comparison.graph
         seen = self.inputs_of(graph) | taps
         unseen = graph.producers.keys() - seen.keys()
-        own_errors, suspects = {}, []
+        own_errors, suspects, foreign = {}, [], foreign_operators(graph)
         for op in graph.operators:
-            if not (outputs := tuple(tensor for tensor in op.outputs if tensor in taps)):
+            if op in foreign or not (outputs := tuple(n for n in op.outputs if n in taps)):
                 continue
             unit = self.part(graph, (op, *graph.ancestors(op.inputs, unseen)))
             # If Arm NN's inputs to it are so wrong that LiteRT refuses them, drift is the measure.

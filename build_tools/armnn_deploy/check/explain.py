@@ -1,15 +1,17 @@
 """The findings of a check, in words."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.check.checked_model import OperatorResult
 from armnn_deploy.check.comparison import Comparison
 from armnn_deploy.check.tracing import Fault
 from armnn_deploy.link.runner import FaultKind
-from armnn_deploy.model.graph import DETECTION, Graph, some
+from armnn_deploy.model.deployment import TFLITE
+from armnn_deploy.model.graph import DETECTION, Graph, Operator, some
 from armnn_deploy.model.litert import is_hybrid
+from armnn_deploy.model.outlook import by_reason, first_index, listed
 
 FALLBACK = "fallback"
 _NEGLIGIBLE_SHARE = 0.0005  # of the arithmetic: 100 times as long is still 5% of the time
@@ -20,7 +22,9 @@ def fault(graph: Graph, found: Fault, backends: Sequence[str]) -> Finding:
     operators, failure = found.operators, found.failure
     subject = "This operator is enough" if len(operators) == 1 else "These together are enough"
     when = found.when and f", {found.when}"
-    lines = [f"Arm NN {failure.message}", f"{subject} to show it{when}:"]
+    is_tflites = all(op.callees or found.placement.get(op) == TFLITE for op in operators)
+    culprit = "TFLite" if operators and is_tflites else "Arm NN"
+    lines = [f"{culprit} {failure.message}", f"{subject} to show it{when}:"]
     if len(operators) == len(graph.working_operators) > 1:
         lines[1] = f"No smaller part of the model shows it{when}:"
     lines += [f"  {found.evidence.graph.describe(op)}" for op in operators[:12]]
@@ -28,7 +32,11 @@ def fault(graph: Graph, found: Fault, backends: Sequence[str]) -> Finding:
         moves = some([f"{op} to {backend}" for op, backend in found.workaround.items()])
         lines.append(f"Moving {moves} mends it.")
         fix = "`build --model` applies the move. In your own application, call "
-        fix += "armnn_deploy::ApplyPlacement."
+        fix += (
+            "armnn_deploy::Model."
+            if TFLITE in found.workaround.values()
+            else "armnn_deploy::ApplyPlacement."
+        )
     else:
         lines.append(f"No placement on {' or '.join(backends)} mends it.")
         fix = "Express this step with other operators, types or shapes, and export again. "
@@ -42,8 +50,26 @@ def fault(graph: Graph, found: Fault, backends: Sequence[str]) -> Finding:
         severity=Severity.WARNING if found.workaround else Severity.ERROR,
         message="\n".join(lines),
         fix=fix,
-        operator=next((op.index for op in (*found.workaround, *operators)), None),
+        operator=first_index((*found.workaround, *operators)),
     )
+
+
+def on_tflite(reasons: Mapping[Operator, str]) -> Iterator[Finding]:
+    for reason, operators in by_reason({op: [why] for op, why in reasons.items()}).items():
+        message = f"TFLite's own kernels run {listed(operators)}: {reason}."
+        yield Finding(FALLBACK, Severity.NOTE, message, "", first_index(operators))
+
+
+def not_compared(operators: Sequence[Operator]) -> Iterator[Finding]:
+    if operators:
+        yield Finding(
+            "not-compared",
+            Severity.WARNING,
+            f"LiteRT has no kernel for {listed(operators)}, so nothing shows that yours is right. "
+            "It ran, and the other operators were judged on what it gave.",
+            "Test that kernel yourself.",
+            first_index(operators),
+        )
 
 
 def fallbacks(graph: Graph, slow: Sequence[OperatorResult], first: str) -> Iterator[Finding]:
@@ -84,8 +110,8 @@ def rounding(final: Comparison) -> Iterator[Finding]:
         yield Finding(
             "hybrid-weights",
             Severity.NOTE,
-            f"Operator {some(hybrids)}: Arm NN unpacks the quantised weights and computes in "
-            "float, and so did the reference. LiteRT on its own also rounds the activations, so "
+            f"Operator {some(hybrids)}: the quantised weights are unpacked and the sums are in "
+            "float, as in the reference. LiteRT on its own also rounds the activations, so "
             "its results differ a little.",
             "For speed and memory, quantise the whole model to int8.",
             hybrids[0],

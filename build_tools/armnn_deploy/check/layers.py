@@ -2,13 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from armnn_deploy.libraries.pinned.optimised import Layer
+from armnn_deploy.model.deployment import TFLITE, Layout
 from armnn_deploy.model.graph import Graph, Operator
 
 
+def attributed(layers: Sequence[Layer], layout: Layout) -> tuple[Layer, ...]:
+    """Each with its operators. What TFLite's kernels run stands among them as a layer too."""
+
+    def with_operators(layer: Layer) -> Layer:
+        numbers = layout.stretches[layer.stretch]  # none, for a stretch in a loop or a branch
+        found = (numbers[position] for position in layer.operator_positions if numbers)
+        return replace(layer, operators=tuple(dict.fromkeys(found)))
+
+    own = (Layer("", "", TFLITE, (), (), operators=(n,)) for n in layout.steps if n is not None)
+    return (*map(with_operators, layers), *own)
+
+
+def in_armnn(layers: Sequence[Layer]) -> list[Layer]:
+    return [layer for layer in layers if layer.backend != TFLITE]
+
+
 def _operators_in(layer: Layer, graph: Graph) -> list[Operator]:
-    return [graph.operators[position] for position in layer.operator_positions]
+    return [op for number in layer.operators for op in graph.numbered[number]]
 
 
 def layers_by_operator(graph: Graph, layers: Sequence[Layer]) -> dict[Operator, list[Layer]]:

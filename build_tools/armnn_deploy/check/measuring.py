@@ -4,19 +4,25 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Literal
 
 from armnn_deploy.check.checked_model import CheckedModel
 from armnn_deploy.check.comparison import SLOWEST_STEPS_A_SECOND
-from armnn_deploy.check.layers import layers_by_operator
+from armnn_deploy.check.layers import attributed, in_armnn, layers_by_operator
 from armnn_deploy.device.counting import InstructionCounter
 from armnn_deploy.device.interface import Device
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.elf.file import Elf
 from armnn_deploy.libraries.pinned.optimised import Layer
-from armnn_deploy.libraries.pinned.symbols import STARTS_INFERENCE, STARTS_LAYER
+from armnn_deploy.libraries.pinned.symbols import (
+    STARTS_INFERENCE,
+    STARTS_INTERPRETER,
+    STARTS_LAYER,
+    STARTS_STEP,
+)
 from armnn_deploy.link.runner import Failure, Run, Runner
+from armnn_deploy.model.deployment import Layout
 from armnn_deploy.model.graph import Graph
 
 
@@ -65,6 +71,7 @@ def measure(
     runner: Runner, graph: Graph, checked: CheckedModel, runs: int
 ) -> Measurement | Failure:
     """With the model's placement and its first sample. `runs` is for a board."""
+    runner = runner.with_interpreter(bool(checked.kernels))
     column = Measurement("tuned" if runner.has_tuned_kernels else "stock", runner.threads)
 
     def run_on(device: Device, repeat: int) -> Run:
@@ -81,35 +88,53 @@ def measure(
         return run.failure or replace(column, latency_ms=Latency.of(run.times_ms))
 
     symbols = Elf.open(runner.program.with_suffix(".debug")).symbols
-    inference, layer = (
+    starts_inference = STARTS_INTERPRETER if checked.kernels else STARTS_INFERENCE
+    inference, step, layer = (
         {symbol.value & ~1 for symbol in symbols if pattern.fullmatch(symbol.name)}
-        for pattern in (STARTS_INFERENCE, STARTS_LAYER)
+        for pattern in (starts_inference, STARTS_STEP, STARTS_LAYER)
     )
-    counter = InstructionCounter(runner.device, inference | layer)
+    counter = InstructionCounter(runner.device, inference | step | layer)
     if (run := run_on(counter, 3)).failure:
         return run.failure
     # From the start of the second inference to the start of the third.
     _, second, third = (
         n for n, (address, _) in enumerate(counter.arrivals) if address in inference
     )
-    totals = [total for _, total in counter.arrivals[second : third + 1]]
-    costs = _by_operator(graph, run.layers, [b - a for a, b in pairwise(totals[1:])])
+    arrivals = counter.arrivals[second : third + 1]
+    # The cost from the start of each of the interpreter's steps, and then of each layer in it.
+    spans: list[list[int]] = [[]]
+    for (address, start), (_, end) in pairwise(arrivals):
+        spans += [[]] if address in step else []
+        spans[-1].append(end - start)
+    costs = _by_operator(graph, checked.layout, attributed(run.layers, checked.layout), spans)
+    total = arrivals[-1][1] - arrivals[0][1]
     return replace(
         column,
-        instructions=totals[-1] - totals[0],
-        other_instructions=totals[-1] - totals[0] - costs.total(),
+        instructions=total,
+        other_instructions=total - costs.total(),
         operators=tuple(
             OperatorCost(op.index, op.op, op.backend, costs[op.index]) for op in checked.operators
         ),
     )
 
 
-def _by_operator(graph: Graph, layers: Sequence[Layer], costs: Sequence[int]) -> Counter[int]:
-    """Arm NN copies the inputs in, runs the other layers in order, and copies the outputs out."""
-    in_order = sorted(layers, key=lambda layer: {"Input": -1, "Output": 1}.get(layer.type, 0))
+def _by_operator(
+    graph: Graph, layout: Layout, layers: Sequence[Layer], spans: Sequence[Sequence[int]]
+) -> Counter[int]:
+    """All that a loop or a branch runs counts towards it."""
     found: Counter[int] = Counter()
-    for layer, cost in zip(in_order, costs, strict=True):
-        # A layer that joins operators is charged to the one that does the most arithmetic.
-        if operators := layers_by_operator(graph, [layer]):
-            found[max(operators, key=lambda op: (graph.work(op), -op.index)).index] += cost
+    stretches = count()
+    steps = zip(layout.steps, spans[1:-1], strict=True) if layout.steps else [(None, spans[0])]
+    for number, costs in steps:
+        if number is not None:
+            found[number] += sum(costs)
+            continue
+        stretch = next(stretches)
+        own = (it for it in in_armnn(layers) if it.stretch == stretch and it.type != "Input")
+        # Arm NN may copy the inputs in, runs the other layers in order, and hands the outputs over.
+        in_order = sorted(own, key=lambda layer: layer.type == "Output")
+        for layer, cost in zip(in_order, costs[-len(in_order) :], strict=True):
+            # A layer that joins operators is charged to the one that does the most arithmetic.
+            if operators := layers_by_operator(graph, [layer]):
+                found[max(operators, key=lambda op: (graph.work(op), -op.index)).index] += cost
     return found

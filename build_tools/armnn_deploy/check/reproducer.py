@@ -5,8 +5,9 @@ import io
 import numpy as np
 
 from armnn_deploy.check.checked_model import Reproducer
-from armnn_deploy.check.comparison import Comparer, Comparison, Placement, by_position
+from armnn_deploy.check.comparison import Comparer, Comparison
 from armnn_deploy.model import tflite
+from armnn_deploy.model.deployment import Placement
 from armnn_deploy.model.graph import Array
 
 
@@ -21,16 +22,23 @@ def reproducer_of(evidence: Comparison, placement: Placement, comparer: Comparer
     expected = {n: comparer.known[n] for n in graph.outputs if n in comparer.known}
 
     def wrongness(sample: int) -> float:
-        gaps = (actual[n][sample].astype(np.float64) - expected[n][sample] for n in actual)
-        return max((float(np.abs(np.nan_to_num(g, nan=np.inf)).max()) for g in gaps), default=0)
+        gaps = (actual[n][sample].astype(np.complex128) - expected[n][sample] for n in actual)
+        return max(
+            (float(np.nan_to_num(np.abs(g), nan=np.inf).max(initial=0)) for g in gaps), default=0
+        )
 
-    worst = max(range(comparer.sample_count), key=wrongness)
+    # State and varying shapes show only in the whole stream.
+    is_stream = graph.stateful_operators or any(graph.tensors[n].varies for n in graph.outputs)
+    shown = slice(None) if is_stream else max(range(comparer.sample_count), key=wrongness)
+    deployment = comparer.deployment(graph, placement)
+    arguments = comparer.runner.options(deployment.pins)
     return Reproducer(
         operators=tuple(op.index for op in graph.working_operators),
         model=tflite.serialize(graph),
-        arguments=tuple(comparer.runner.options(by_position(graph, placement))),
-        inputs=tuple(_npy(values[worst]) for values in comparer.inputs_of(graph).values()),
-        expected=tuple(_npy(values[worst]) for values in expected.values()),
-        actual=tuple(_npy(values[worst]) for values in actual.values()),
+        deployed=deployment.content if comparer.adapts else b"",
+        arguments=(*arguments, *(("--samples", str(comparer.sample_count)) if is_stream else ())),
+        inputs=tuple(_npy(values[shown]) for values in comparer.inputs_of(graph).values()),
+        expected=tuple(_npy(values[shown]) for values in expected.values()),
+        actual=tuple(_npy(values[shown]) for values in actual.values()),
         log=evidence.run.log,
     )

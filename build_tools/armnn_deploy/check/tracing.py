@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from armnn_deploy.base.progress import say
-from armnn_deploy.check.comparison import Comparer, Comparison, Placement
+from armnn_deploy.check.comparison import Comparer, Comparison
 from armnn_deploy.check.layers import layers_by_operator
 from armnn_deploy.check.shrink import shrink
 from armnn_deploy.link.runner import Failure, FaultKind, Run
+from armnn_deploy.model.deployment import TFLITE, Placement
 from armnn_deploy.model.graph import Graph, Operator, some
+from armnn_deploy.model.outlook import left_to_tflite
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,9 @@ class Tracer:
 
     def placement_in(self, variant: Graph) -> dict[Operator, str]:
         """For a model that is made of copies of this one's operators."""
-        moved = {op.index: backend for op, backend in self.placement.items()}
+        moved = {
+            op.index: self.placement[op] for op in self.graph.operators if op in self.placement
+        }
         return {op: moved[op.index] for op in variant.operators if op.index in moved}
 
     def trace_variant(self, comparer: Comparer, variant: Graph, run: Run, when: str) -> Comparison:
@@ -138,13 +142,16 @@ class Tracer:
 
     def _moves(self, evidence: Comparison, operators: tuple[Operator, ...]) -> dict[Operator, str]:
         """Each operator's next backend, where it has one."""
-        backends = list(self.comparer.runner.backends)
+        backends = self.comparer.backends
+        bound = left_to_tflite(evidence.graph) if self.comparer.adapts else {}
         layers = layers_by_operator(evidence.graph, evidence.run.layers)
         moves = {}
         for op in operators:
             earliest = min((backends.index(it.backend) for it in layers.get(op, ())), default=0)
             position = max(earliest, backends.index(self.placement.get(op, backends[0])))
-            if position + 1 < len(backends):
+            if op.callees and op not in self.placement:
+                moves[op] = TFLITE  # with all that it calls
+            elif position + 1 < len(backends) and op not in bound:
                 moves[op] = backends[position + 1]
         return moves
 

@@ -6,10 +6,12 @@ from dataclasses import replace
 from armnn_deploy.check import samples
 from armnn_deploy.check.comparison import Comparer, Comparison
 from armnn_deploy.check.edge_values import edge_values
-from armnn_deploy.check.layers import fused_tensors, layers_by_operator
+from armnn_deploy.check.layers import fused_tensors, in_armnn, layers_by_operator
 from armnn_deploy.check.tracing import Tracer
+from armnn_deploy.libraries.pinned.parser import parser_support
 from armnn_deploy.link.runner import Run
-from armnn_deploy.model.graph import Graph, Values, side_by_side
+from armnn_deploy.model.deployment import TFLITE
+from armnn_deploy.model.graph import Graph, Operator, Values, side_by_side
 from armnn_deploy.model.litert import RefusedError
 
 _FEW_VALUES = 128
@@ -34,6 +36,25 @@ def settle(tracer: Tracer) -> tuple[Comparison, dict[int, Run]]:
             final = _on_other_threads(tracer, final, runs)
         if final.failure or tracer.placement == placement:
             return final, {} if any(run.failure for run in runs.values()) else runs
+
+
+def settle_subgraphs(tracer: Tracer) -> None:
+    """Arm NN's share of each loop and branch, as a model of its own: no sample may reach it."""
+    for number in tracer.graph.called_by(tracer.graph.operators):
+        graph = tracer.graph.subgraph(number)
+        share = [
+            op for op in graph.working_operators if not op.callees and op not in tracer.placement
+        ]
+        if not share:
+            continue
+        part = graph.part(share)
+        known, objections = samples.reference_values(part, None, tracer.comparer.reference)
+        inner = Tracer(replace(tracer.comparer, known=known), part)
+        if objections or settle(inner)[0].failure:
+            tracer.placement |= dict.fromkeys(share, TFLITE)
+        else:
+            tracer.placement |= inner.placement
+            tracer.faults += inner.faults
 
 
 def _runs(tracer: Tracer, final: Comparison) -> dict[int, Run]:
@@ -89,13 +110,23 @@ def _units(comparer: Comparer, final: Comparison) -> Iterator[Graph]:
     graph = final.graph
     hidden = fused_tensors(graph, final.run.layers)
     running = layers_by_operator(graph, final.run.layers).keys() - graph.shape_arithmetic
+    armnns = layers_by_operator(graph, in_armnn(final.run.layers))
     for op in graph.working_operators:
         if op in running and hidden.isdisjoint(op.outputs):
             group = (op, *graph.ancestors(op.inputs, hidden))
-            if not any(it.custom or it.is_weighted for it in group):
-                unit = replace(comparer.part(graph, group), outputs=op.outputs)
-                if unit.inputs and all(unit.tensors[number].size for number in unit.inputs):
-                    yield unit
+            unit = replace(comparer.part(graph, group), outputs=op.outputs)
+            tensors = (unit.tensors[number] for number in (*unit.inputs, *unit.outputs))
+            is_plain = unit.inputs and all(it.is_array and it.size for it in tensors)
+            if is_plain and all(
+                _has_edges(graph, it, op in armnns) for it in unit.working_operators
+            ):
+                yield unit
+
+
+def _has_edges(graph: Graph, op: Operator, is_in_armnn: bool) -> bool:
+    """The domains of TFLite's further operators are not known here."""
+    is_known = is_in_armnn or op.name in parser_support().operators
+    return is_known and not (op.custom or op.is_weighted or op in graph.stateful_operators)
 
 
 def _with_edge_values(

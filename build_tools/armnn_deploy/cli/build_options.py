@@ -214,6 +214,6 @@ def model_meant(options: Mapping[str, Any]) -> tuple["Model", Environment, LinkC
     wanted = model_choices(project, {"models": (path,), "input_ranges": options["input_ranges"]})
     require_known(wanted, [path.stem])
     shared_shapes = project.settings.input_shapes if project and project.has_model(path) else {}
-    model = read_model(path, options["input_shapes"], shared_shapes)
+    model = read_model(path, options["input_shapes"], shared_shapes, dict(choices.own_operators))
     files = [*options.get("input_files", ()), *wanted.samples.get(model.name, ())]
     return with_samples(model, files, wanted.range_of(model.name)), environment, choices

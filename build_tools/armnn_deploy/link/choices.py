@@ -29,6 +29,8 @@ class LinkChoices:
     mode: LinkMode = LinkMode.SELECTIVE
     shared: bool = False
     stock_kernels: bool = False
+    own_operators: tuple[tuple[str, str], ...] = ()
+    """Each custom operator of the project, with the function that registers its kernel."""
 
     @property
     def uses_stubs(self) -> bool:
@@ -56,7 +58,9 @@ def link_choices(
         if project and names == project.settings.backends:
             raise InputError(f"{project.file}: backends: {error.message}", error.hint) from error
         raise
-    return picked(LinkChoices, {**options, "backends": backends, "backends_named": bool(names)})
+    own_operators = tuple(project.settings.own_operators.items()) if project else ()
+    found = {"backends": backends, "backends_named": bool(names), "own_operators": own_operators}
+    return picked(LinkChoices, {**options, **found})
 
 
 def advice_to_prefer(backend: str, choices: LinkChoices) -> str:

@@ -10,7 +10,8 @@ from armnn_deploy.link.plan import Compilation, object_for
 from armnn_deploy.target.application import Application
 from armnn_deploy.target.target import Target
 
-HELPER_HEADERS = DATA / "runtime" / "include"
+RUNTIME = DATA / "runtime"
+HELPER_HEADERS = RUNTIME / "include"
 _KERNELS = DATA / "kernels"
 
 # The build id covers the debug information, which therefore must not record a launcher's flags.
@@ -57,6 +58,18 @@ class Compiler:
     def generated(self, name: str, include_dirs: Iterable[Path] = ()) -> Compilation:
         flags = ("-Os", *_AS_LIBRARY)
         return self._unit(Path(name), f"obj/{name}.o", flags, (*include_dirs, HELPER_HEADERS))
+
+    def model_library(self, *, interpreter: bool, shared: bool) -> list[Compilation]:
+        flags = (
+            "-Os",
+            *_AS_LIBRARY,
+            *(["-DARMNN_DEPLOY_SHARED"] if shared and interpreter else []),
+        )
+        return [
+            self._unit(source, object_for(source, RUNTIME, "runtime"), flags, (HELPER_HEADERS,))
+            for folder in (["model", "interpreter"] if interpreter else ["model"])
+            for source in sorted((RUNTIME / folder).glob("*.cpp"))
+        ]
 
     def kernels(self) -> list[Compilation]:
         flags = ("-O2", *_AS_LIBRARY)

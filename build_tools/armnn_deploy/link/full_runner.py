@@ -1,6 +1,7 @@
 """The full runner: armnn-run with nothing pruned, in which models are checked and measured."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from armnn_deploy.base.errors import InputError
@@ -8,7 +9,7 @@ from armnn_deploy.base.files import copy_atomically
 from armnn_deploy.base.locations import cache_home
 from armnn_deploy.base.store import Entry, digest
 from armnn_deploy.device.qemu import Qemu
-from armnn_deploy.libraries.libraries import Libraries
+from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.link.choices import LinkChoices
 from armnn_deploy.link.fitting import fitted
 from armnn_deploy.link.freshness import driver
@@ -17,13 +18,13 @@ from armnn_deploy.link.planner import Planner
 from armnn_deploy.link.runner import Runner
 from armnn_deploy.link.scons import execute
 from armnn_deploy.link.workspace import working_for
-from armnn_deploy.target.target import Target
 
 WHAT_THE_RUNNER_NEEDS = "Arm NN 23.05 or later, with libarmnnTfLiteParser.a and its header"
 
 
-def full_runner(target: Target, libraries: Libraries, choices: LinkChoices) -> Runner:
+def full_runner(environment: Environment, choices: LinkChoices) -> Runner:
     """Set to run a model under QEMU as a program that is linked with `choices` would."""
+    target, libraries = environment.target, environment.libraries
     if not libraries.parses_models:
         raise InputError(
             "models cannot be checked in this Arm NN",
@@ -37,18 +38,32 @@ def full_runner(target: Target, libraries: Libraries, choices: LinkChoices) -> R
     # Both backends are linked whichever are used, so that few runners serve all choices.
     linked = fitted(LinkChoices(stock_kernels=not choices.uses_tuned_kernels), target, libraries)
     on_cpu = tuple(it for it in linked.backends if it.id in linked.cpu_backends)
-    plan = Planner(target, libraries, replace(linked, backends=on_cpu, backends_named=True)).plan()
+    linked = replace(linked, backends=on_cpu, backends_named=True)
+
+    @cache
+    def link_interpreter() -> Path:
+        project = environment.project if choices.own_operators else None
+        planner = Planner(
+            target,
+            environment.libraries_with_interpreter,
+            replace(linked, own_operators=choices.own_operators),
+            project.application(target.board) if project else None,
+        )
+        return _linked(planner.plan())
+
     return Runner(
-        _linked(plan),
+        _linked(Planner(target, libraries, linked).plan()),
         Qemu(target.board),
         tuple(choices.cpu_backends),
         threads=min(target.board.cores, Runner.MOST_THREADS),
         has_tuned_kernels=choices.uses_tuned_kernels,
+        link_interpreter=link_interpreter,
     )
 
 
 def _linked(plan: LinkPlan) -> Path:
-    (binary,) = plan.binaries
+    binary = plan.binaries[-1]  # the user's program may come before it
+    plan = replace(plan, binaries=(binary,))
     program = cache_home() / "runners" / digest(plan.to_json())[:16] / binary.name
     with working_for(program.parent) as work:
         entry = Entry(Path, program, driver.variables())

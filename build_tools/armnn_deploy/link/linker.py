@@ -12,6 +12,7 @@ from armnn_deploy.target.target import Target
 STUBS = "lib/libarmnn_registrars.a"
 OWN_REGISTRARS = "lib/libown_registrars.a"
 KERNELS = "lib/libarmnn_kernels.a"
+MODEL_LIBRARY = "lib/libarmnn_model.a"
 
 
 def _whole(*archives: str) -> tuple[str, ...]:
@@ -26,11 +27,14 @@ class Linker:
     """Each library's archive by the library's name, in link order."""
     registrars: str | None
     """The archive that is linked whole."""
+    beside_shared: tuple[str, ...] = ()
+    """The archives that a program takes in even where Arm NN is shared."""
 
     def program(self, name: str, own: Sequence[Argument]) -> Binary:
         if self.choices.shared:
             rest = [
-                Argument((*SHARED_LIBRARIES, "-Wl,-rpath,$ORIGIN"), "Arm NN, beside the program")
+                Argument(self.beside_shared, "the model library, and TFLite if it is needed"),
+                Argument((*SHARED_LIBRARIES, "-Wl,-rpath,$ORIGIN"), "Arm NN, beside the program"),
             ]
         else:
             rest = [*self.armnn(self.archives), *self._static_runtime()]

@@ -1,18 +1,20 @@
 """Turns the user's choices and the package archives into a link plan."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from armnn_deploy.base.templates import render
 from armnn_deploy.elf.archive import archive_of
-from armnn_deploy.libraries.libraries import Libraries
+from armnn_deploy.libraries.libraries import Libraries, Package
+from armnn_deploy.libraries.pinned.interpreter import interpreter_support
 from armnn_deploy.link.choices import LinkChoices, advice_to_prefer
-from armnn_deploy.link.compiler import Compiler, flags_for_launcher
+from armnn_deploy.link.compiler import RUNTIME, Compiler, flags_for_launcher
 from armnn_deploy.link.fitting import own_registrars
-from armnn_deploy.link.linker import KERNELS, OWN_REGISTRARS, STUBS, Linker
+from armnn_deploy.link.kernel_table import KERNEL_TABLE, kernel_table
+from armnn_deploy.link.linker import KERNELS, MODEL_LIBRARY, OWN_REGISTRARS, STUBS, Linker
 from armnn_deploy.link.plan import Archive, Argument, Compilation, LinkPlan
 from armnn_deploy.target.application import Application, bundled_probe, bundled_runner
 from armnn_deploy.target.backends import BUILT_IN, Backend
@@ -33,6 +35,8 @@ class Planner:
     """The user's program. Its options are unknown, so a runner that is linked alike is run."""
     model_files: Mapping[str, str | bytes] = field(default_factory=dict)
     """`MODEL_TABLE`, and the files that it embeds."""
+    kernels: frozenset[str] | None = None
+    """The operators that TFLite's interpreter is to run, if the libraries have it. None is all."""
 
     def plan(self) -> LinkPlan:
         generated: dict[str, str | bytes] = {
@@ -40,6 +44,7 @@ class Planner:
             for backend in (*self._stubbed, *self._own_backends)
         }
         generated[MODEL_TABLE] = render("models.cpp.j2", models=())
+        generated[KERNEL_TABLE] = self._kernel_table()
         ids = [backend.id for backend in self.choices.backends]
         others = (backend.id for backend in BUILT_IN if backend.id not in ids)
         absent = {name: advice_to_prefer(name, self.choices) for name in others}
@@ -50,7 +55,8 @@ class Planner:
         archives = {
             STUBS: [self.compiler.generated(_stub(backend)) for backend in self._stubbed],
             KERNELS: self.compiler.kernels() if self.choices.uses_tuned_kernels else [],
-            _APPLICATION: self.compiler.application(self.program) if self._own_backends else [],
+            MODEL_LIBRARY: self._model_library,
+            _APPLICATION: self.compiler.application(self.program) if self._lends_code else [],
         }
         groups = [*archives.values(), *map(self._units_of, self.applications)]
         return LinkPlan(
@@ -77,8 +83,8 @@ class Planner:
 
     def own_part(self, application: Application) -> Argument:
         words = (*_objects(self._units_of(application)), *application.link_arguments)
-        if self._own_backends and application != self.program:
-            # The backends' code is somewhere in the program, perhaps beside a second main().
+        if self._lends_code and application != self.program:
+            # That code is somewhere in the program, perhaps beside a second main().
             borrowed = ("-Wl,--allow-multiple-definition", _APPLICATION)
             words += (*borrowed, *self.program.link_arguments)
         return Argument(words, "the application")
@@ -92,18 +98,15 @@ class Planner:
 
     @cached_property
     def linker(self) -> Linker:
-        paths = [
-            *(
-                str(Path(package.name, name))
-                for package in self.libraries.packages
-                for name in package.archives
-            ),
-            *([KERNELS] if self.choices.uses_tuned_kernels else []),
-        ]
+        packages = self.libraries.packages
+        ours = [MODEL_LIBRARY] if self._model_library else []
+        tuned = [KERNELS] if self.choices.uses_tuned_kernels else []
+        paths = [*ours, *_archives(packages), *tuned]
+        beside = (it for it in packages if it.name not in ("armnn", "arm-compute-library"))
         archives = {Path(path).stem.removeprefix("lib"): path for path in paths}
         stubs = STUBS if self._stubbed else None
         registrars = stubs if self.libraries.takes_stubs else OWN_REGISTRARS
-        return Linker(self.target, self.choices, archives, registrars)
+        return Linker(self.target, self.choices, archives, registrars, (*ours, *_archives(beside)))
 
     @property
     def runner(self) -> Application:
@@ -125,6 +128,29 @@ class Planner:
     def _own_backends(self) -> list[Backend]:
         return [backend for backend in self.choices.backends if backend.is_users_own]
 
+    @property
+    def _lends_code(self) -> bool:
+        """Whether the runner needs a backend or a kernel from the user's sources."""
+        return bool(self._own_backends or self._own_operators)
+
+    @property
+    def _own_operators(self) -> tuple[tuple[str, str], ...]:
+        is_linked = self.application and self.libraries.has_interpreter
+        return self.choices.own_operators if is_linked else ()
+
+    @cached_property
+    def _model_library(self) -> list[Compilation]:
+        if not self.libraries.parses_models:
+            return []
+        interpreter = self.libraries.has_interpreter
+        return self.compiler.model_library(interpreter=interpreter, shared=self.choices.shared)
+
+    def _kernel_table(self) -> str:
+        if not self.libraries.has_interpreter:
+            return kernel_table((), (), has_interpreter=False)
+        operators = interpreter_support().kernels if self.kernels is None else self.kernels
+        return kernel_table(operators, self._own_operators, has_interpreter=True)
+
     def _units_of(self, application: Application) -> list[Compilation]:
         # The stub of a user's backend belongs to the program, also where Arm NN is shared.
         stubs = [
@@ -132,7 +158,12 @@ class Planner:
             for name in map(_stub, self._own_backends)
         ]
         tables = map(self.compiler.generated, (MODEL_TABLE, _BACKEND_TABLE))
-        return [*self.compiler.application(application), *tables, *stubs]
+        kernels = self.compiler.generated(KERNEL_TABLE, [RUNTIME])
+        return [*self.compiler.application(application), *tables, kernels, *stubs]
+
+
+def _archives(packages: Iterable[Package]) -> list[str]:
+    return [str(Path(package.name, name)) for package in packages for name in package.archives]
 
 
 def _stub(backend: Backend) -> str:

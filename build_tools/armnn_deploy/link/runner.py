@@ -4,11 +4,11 @@ import json
 import re
 import shlex
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from armnn_deploy.base.errors import HostError, InputError
 from armnn_deploy.base.process import Outcome
@@ -70,6 +70,14 @@ class Runner:
     has_tuned_kernels: bool = False
     time_limit: float | None = None
     """The user's, in seconds, in place of the time that a model's size allows it."""
+    link_interpreter: Callable[[], Path] | None = None
+    """Makes a program that has TFLite's interpreter too. That may take minutes, the first time."""
+
+    def with_interpreter(self, needed: bool = True) -> "Runner":
+        if not needed:
+            return self
+        assert self.link_interpreter
+        return replace(self, program=self.link_interpreter())
 
     def list_backends(self) -> Outcome:
         return self.device.run(self.program, ["--list-backends"], timeout=_SECONDS_WITHOUT_A_MODEL)
@@ -108,6 +116,7 @@ class Runner:
         repeat: int = 1,
         placement: Mapping[int, str] | None = None,
         timeout: float = 3600,
+        load_only: bool = False,
     ) -> Run:
         arguments = ["model.tflite", *self.options(placement or {}), "--samples", str(samples)]
         arguments += ["--repeat", str(repeat), "--output-dir", "outputs", "--report", "report.json"]
@@ -118,6 +127,7 @@ class Runner:
             for index, content in enumerate(inputs):
                 (folder / f"input{index}.bin").write_bytes(content)
                 arguments += ["--input", f"input{index}.bin"]
+            arguments += ["--load-only"] if load_only else []
             outcome = self.device.run(
                 self.program, arguments, folder=folder, env=_TRACE_KERNELS, timeout=limit
             )
@@ -131,10 +141,7 @@ class Runner:
             failure=_failure(outcome, limit),
             outputs=outputs,
             parsed_layers=frozenset(layer["type"] for layer in report.get("parsed", ())),
-            layers=tuple(
-                Layer(it["name"], it["type"], it["backend"], (*it["inputs"],), (*it["outputs"],))
-                for it in report.get("layers", ())
-            ),
+            layers=tuple(map(_layer, report.get("layers", ()))),
             kernels=kernels,
             messages=tuple(report.get("messages", ())),
             peak_heap_bytes=report.get("peak_heap_bytes"),
@@ -155,6 +162,12 @@ class Runner:
         if outcome.was_killed_from_outside or is_foreign or _HOSTS_TROUBLE.search(outcome.stderr):
             ending = f"{self.program.name} {outcome.ending} on {self.device.description}"
             raise HostError(f"{ending}\n{outcome.last_words}".strip())
+
+
+def _layer(entry: dict[str, Any]) -> Layer:
+    inputs, outputs = tuple(entry["inputs"]), tuple(entry["outputs"])
+    stretch = entry.get("stretch", 0)
+    return Layer(entry["name"], entry["type"], entry["backend"], inputs, outputs, stretch)
 
 
 def _without_trace(outcome: Outcome) -> tuple[Outcome, tuple[tuple[str, str], ...]]:

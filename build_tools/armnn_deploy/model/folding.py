@@ -1,14 +1,14 @@
 """Working out ahead all that depends only on constants and fixed shapes."""
 
-from contextlib import suppress
-import numpy as np
-from armnn_deploy.model.graph import Array
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from armnn_deploy.model.generated_inputs import STYLES, drawn
-from armnn_deploy.model.graph import NUMERIC_TYPES, Graph, Operator, Tensor, Values
+from armnn_deploy.model.graph import NUMERIC_TYPES, Array, Graph, Operator, Tensor, Values
 from armnn_deploy.model.litert import LiteRt, RefusedError, foreign_operators
 
 # The positions of the operands whose values decide the shape of an operator's result.
@@ -53,7 +53,9 @@ def folded(graph: Graph) -> Graph:
 class _Folder:
     def __init__(self, model: Graph, reference: LiteRt) -> None:
         self._model, self._reference = model, reference
-        self._calls = Counter(n for it in model.subgraphs for op in it.operators for n in op.callees)
+        self._calls = Counter(
+            n for it in model.subgraphs for op in it.operators for n in op.callees
+        )
         self._has_open_batch = any(model.tensors[n].signature[:1] == (-1,) for n in model.inputs)
         self._folded: dict[int, Graph] = {}
 

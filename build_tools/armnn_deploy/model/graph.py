@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -175,6 +176,14 @@ class Graph:
 
         own = (op for op in self.operators if keeps_state(self, op) or runs_any(op))
         return frozenset((*own, *self.resource_users))
+
+    @cached_property
+    def numbered(self) -> Mapping[int, list[Operator]]:
+        """By `index`, which the copies of an operator share."""
+        found = defaultdict(list)
+        for op in self.operators:
+            found[op.index].append(op)
+        return found
 
     @cached_property
     def producers(self) -> dict[int, Operator]:

@@ -1,7 +1,5 @@
 """Running a model in LiteRT, whose reference kernels give the results that count as right."""
 
-from armnn_deploy.libraries.pinned.interpreter import interpreter_support
-from armnn_deploy.model.rewrites.table import for_reference
 import json
 import os
 import signal
@@ -17,8 +15,11 @@ import numpy as np
 
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import HostError
+from armnn_deploy.base.findings import Finding, Severity
+from armnn_deploy.libraries.pinned.interpreter import interpreter_support
 from armnn_deploy.model import litert_worker, tflite
 from armnn_deploy.model.graph import Graph, Operator, Tensor, Values
+from armnn_deploy.model.rewrites.table import for_reference
 
 _SLOWEST_STEPS_A_SECOND = 5_000_000
 
@@ -28,6 +29,15 @@ class RefusedError(Exception):
 
     def __init__(self, reason: str) -> None:
         super().__init__(textwrap.shorten(reason, 240, placeholder=" ..."))
+
+
+def no_reference(reason: str) -> Finding:
+    return Finding(
+        "no-reference",
+        Severity.ERROR,
+        f"LiteRT gives no result, so nothing shows that the board's is right: {reason}",
+        "Export the model again with a current converter.",
+    )
 
 
 def is_hybrid(graph: Graph, op: Operator) -> bool:

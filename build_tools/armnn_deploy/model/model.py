@@ -1,25 +1,22 @@
 """A TFLite model as it would be shipped, with all that is known before running it."""
 
-from collections.abc import Collection
-from dataclasses import replace
-from armnn_deploy.model.armnn_limits import takes_as_it_is
-from armnn_deploy.model.folding import folded
-from armnn_deploy.model.outlook import listed, outlook
-from armnn_deploy.model.rewrites.whole_model import without_idle_subgraphs
-from armnn_deploy.model.shapes import with_input_shapes
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.findings import Finding, Severity, has_errors
 from armnn_deploy.model import tflite, tflite_rules
+from armnn_deploy.model.armnn_limits import takes_as_it_is
+from armnn_deploy.model.folding import folded
 from armnn_deploy.model.formats import ONNX_TO_TFLITE, Format, identify
-from armnn_deploy.model.graph import DETECTION, Graph, Operator, Shape, Values, some
+from armnn_deploy.model.graph import Graph, Operator, Shape, Values
 from armnn_deploy.model.inspection_report import Inspection, TensorSpec
-from armnn_deploy.model.litert import RefusedError
-from armnn_deploy.model.shapes import with_fixed_shapes
+from armnn_deploy.model.litert import RefusedError, no_reference
+from armnn_deploy.model.outlook import listed, outlook
+from armnn_deploy.model.rewrites.whole_model import without_idle_subgraphs
+from armnn_deploy.model.shapes import with_input_shapes
 
 _GIVEN_SHAPES = Finding(
     "model-rewritten",
@@ -55,14 +52,16 @@ class Model:
 
     def folded(self) -> "Model":
         """Raises RefusedError if LiteRT cannot run it."""
-        return self if self.graph is not self.original else replace(self, graph=_folded(self.graph))
+        return self if self.graph is not self.original else replace(self, graph=folded(self.graph))
 
     @property
     def folding_findings(self) -> list[Finding]:
         remaining = {op.index for op in self.graph.operators}
         gone = [op for op in self.all_operators if op.index not in remaining]
         message = f"{listed(gone)}: worked out ahead, from constants and fixed shapes."
-        return [Finding("operator-folded", Severity.NOTE, message, "", gone[0].index)] if gone else []
+        return (
+            [Finding("operator-folded", Severity.NOTE, message, "", gone[0].index)] if gone else []
+        )
 
     @cached_property
     def content(self) -> bytes:
@@ -105,11 +104,11 @@ def read_model(
     shapes = {stored.tensors[number].name: stored.tensors[number].shape for number in stored.inputs}
     shared = {name: shape for name, shape in (shared_shapes or {}).items() if name in shapes}
     given = {**shared, **input_shapes}
-    original = graph = with_input_shapes(stored, given) if given else stored
-
-    if (given or not takes_as_it_is(stored)) and _can_be_folded(original, own_operators):
+    original = with_input_shapes(stored, given) if given else stored
+    graph, objection = without_idle_subgraphs(original), None
+    if (given or not takes_as_it_is(stored)) and _can_be_folded(graph, own_operators):
         try:
-            graph = _folded(original)
+            graph = folded(graph)
         except RefusedError as refusal:
             if not given.items() <= shapes.items():
                 raise InputError(
@@ -118,7 +117,10 @@ def read_model(
                     "Give --input-shape for every input with open dimensions.",
                 ) from refusal
             original = graph = stored  # the shapes are not what LiteRT objects to
+            objection = None if takes_as_it_is(stored) else no_reference(str(refusal))
     findings = tflite_rules.review(graph, own_operators)
+    if objection and not has_errors(findings):
+        findings.insert(0, objection)
     if original is not stored:
         findings.append(_GIVEN_SHAPES)
     return Model(path.stem, original, graph, tuple(findings))
@@ -127,7 +129,3 @@ def read_model(
 def _can_be_folded(graph: Graph, own_operators: Collection[str]) -> bool:
     sizes = (size for number in graph.inputs for size in graph.tensors[number].shape)
     return min(sizes, default=1) > 0 and not tflite_rules.faults_of_the_file(graph, own_operators)
-
-
-def _folded(graph: Graph) -> Graph:
-    return folded(without_idle_subgraphs(graph))

@@ -33,20 +33,20 @@ def left_to_tflite(graph: Graph) -> dict[Operator, str]:
 
 def outlook(model: Graph) -> Iterator[Finding]:
     """For `inspect`. Whether a backend takes an operator's types and sizes shows only in `check`."""
-    rewrites, left = {}, {}
+    rewrites, left = {}, dict[Operator, str]()
     for graph in map(model.subgraph, range(len(model.subgraphs))):
         editor = Editor(graph)
         left |= left_to_tflite(graph)
         for op in graph.operators:
             rewrites[op] = (for_tflite if op in left else for_armnn)(editor, op).reasons
     yield from rewrite_findings(rewrites)
-    for reason, operators in _by_reason({op: [why] for op, why in left.items()}).items():
+    for reason, operators in by_reason({op: [why] for op, why in left.items()}).items():
         message = f"TFLite's own kernels will run {listed(operators)}: {reason}."
         yield Finding("tflite-kernel", Severity.NOTE, message, "", first_index(operators))
 
 
 def rewrite_findings(rewrites: Mapping[Operator, Sequence[str]]) -> Iterator[Finding]:
-    for reason, operators in _by_reason(rewrites).items():
+    for reason, operators in by_reason(rewrites).items():
         message = f"{listed(operators)}: {reason}"
         yield Finding("operator-rewritten", Severity.NOTE, message, "", first_index(operators))
 
@@ -64,7 +64,7 @@ def first_index(operators: Sequence[Operator]) -> int | None:
     return next((op.index for op in operators if not op.subgraph), None)
 
 
-def _by_reason(reasons: Mapping[Operator, Sequence[str]]) -> dict[str, list[Operator]]:
+def by_reason(reasons: Mapping[Operator, Sequence[str]]) -> dict[str, list[Operator]]:
     grouped = defaultdict(list)
     for op, each in reasons.items():
         for reason in each:

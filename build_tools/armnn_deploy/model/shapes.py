@@ -6,9 +6,7 @@ from dataclasses import replace
 
 from armnn_deploy.base.errors import InputError, suggest
 from armnn_deploy.model.formats import SIZE_LIMIT_MB
-from armnn_deploy.model.generated_inputs import drawn
-from armnn_deploy.model.graph import NUMERIC_TYPES, Graph, Shape, shape_text
-from armnn_deploy.model.litert import LiteRt
+from armnn_deploy.model.graph import Graph, Shape, shape_text
 
 
 def check_shape(name: str, shape: Shape, declared: Mapping[str, Shape]) -> None:

@@ -7,7 +7,9 @@ from armnn_deploy.model.graph import Graph, Operator
 Stretch = tuple[Operator, ...]
 
 
-def in_stretches(graph: Graph, is_for_armnn: Callable[[Operator], bool]) -> Iterator[Operator | Stretch]:
+def in_stretches(
+    graph: Graph, is_for_armnn: Callable[[Operator], bool]
+) -> Iterator[Operator | Stretch]:
     """The working operators in an order that can run: TFLite's one by one, Arm NN's together."""
     waits_for = _dependencies(graph)
 
@@ -31,7 +33,9 @@ def _dependencies(graph: Graph) -> dict[Operator, set[Operator]]:
         earlier = {graph.producers[n] for n in op.inputs if n in graph.producers} & waits_for.keys()
         if op in graph.stateful_operators or op.custom:
             variable = _variable_of(graph, op)
-            earlier |= {it for key, it in last_user.items() if variable is None or key in (variable, None)}
+            earlier |= {
+                it for key, it in last_user.items() if variable is None or key in (variable, None)
+            }
             last_user[variable] = op
         waits_for[op] = earlier
     return waits_for

@@ -1,10 +1,10 @@
 """Reading and writing TFLite files, with the schema classes that LiteRT ships."""
 
-from dataclasses import replace
 import copy
 import re
 import struct
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -158,7 +158,9 @@ def serialize(graph: Graph, description: str | None = None) -> bytes:
     """The file of `graph`: the very one that was read, unless the graph has been altered."""
     if graph.original is not None:
         return graph.original
-    model = schema.ModelT(version=3, operatorCodes=[], description=description, buffers=[schema.BufferT()])
+    model = schema.ModelT(
+        version=3, operatorCodes=[], description=description, buffers=[schema.BufferT()]
+    )
     model.subgraphs = [_subgraph(each, model) for each in (graph, *graph.others)]
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), b"TFL3")

@@ -108,7 +108,9 @@ def _interface(graph: Graph) -> Iterator[Finding]:
 def _newer_operators(graph: Graph) -> Iterator[Finding]:
     support = interpreter_support()
     everywhere = (op for each in graph.subgraphs for op in each.operators)
-    for ops in _by_name(op for op in everywhere if not op.custom and op.name not in support.kernels):
+    for ops in _by_name(
+        op for op in everywhere if not op.custom and op.name not in support.kernels
+    ):
         message = f"Neither Arm NN nor TFLite {support.release} has {listed(ops)}."
         yield Finding("unsupported-operator", Severity.ERROR, message, _REWRITE, first_index(ops))
 

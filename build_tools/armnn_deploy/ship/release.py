@@ -24,7 +24,7 @@ def paperwork(
     from armnn_deploy.ship.sbom import render_sbom  # its library is slow to import
 
     binaries = [program.name, *(SHARED_LIBRARIES if shared else ())]
-    models = {f"{model.name}.tflite": model.content for model in prepared.models}
+    models = {f"{model.name}.tflite": model.deployed for model in prepared.models}
     words = program.link_arguments
     further = [Path(word) for word in words if word.startswith("/")]
     further += [target.library(f"lib{it[2:]}.a") for it in words if it[:2] == "-l" and not shared]

@@ -44,7 +44,7 @@ def export(environment: Environment, out: Path, link: LinkChoices, models: Model
             files: dict[str, Content] = {
                 ARCHIVE: archive,
                 "NOTICES.txt": render_notices(libraries, target, static=False),
-                **prepared.fixed_models,
+                **prepared.model_outputs,
                 **_headers(libraries.public_headers, HELPER_HEADERS),
                 **render_sdk_files(target, libraries.release, backends, link_options(target)),
             }

@@ -74,6 +74,9 @@ _Words = Annotated[tuple[str, ...], _from_text(shlex.split)]
 _Flags = Annotated[_Words, AfterValidator(_usable_flags)]
 _Range = Annotated[tuple[FiniteFloat, FiniteFloat], _from_text(lambda text: text.split(","))]
 _Name = Annotated[str, _matching(r"\w[\w.+-]{0,63}", "a name of A-Z, a-z, 0-9 and . + - _")]
+_Function = Annotated[
+    str, _matching(r"(::)?[A-Za-z_]\w*(::[A-Za-z_]\w*)*", "a C++ function's name")
+]
 
 
 class OwnBackend(Settings):
@@ -96,6 +99,7 @@ class ProjectFile(Settings):
     boards: Annotated[_Paths, _from_text(lambda text: text.split(","))] = ()
     backends: _Names = ()
     own_backends: dict[_Name, OwnBackend] = Field(default_factory=dict)
+    own_operators: dict[str, _Function] = Field(default_factory=dict)
     models: _Paths = ()
     input_shapes: dict[str, tuple[PositiveInt, ...]] = Field(default_factory=dict)
     samples: dict[str, _Paths] = Field(default_factory=dict)

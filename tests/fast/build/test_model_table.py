@@ -24,7 +24,7 @@ def test_a_program_finds_its_models_by_name_and_by_content(tmp_path):
         SimpleNamespace(name=name, content=content, placement={7: "CpuRef", 2: "Other"}),
         SimpleNamespace(name="xy", content=b"xy", placement={}),
     ]
-    for path, text in model_files(models, embed=True).items():
+    for path, text in model_files(models, models).items():
         write_atomically(tmp_path / path, text)
     (tmp_path / "main.cpp").write_text(PROGRAM)
     flags = ["-std=c++17", "-Wall", "-Wextra", "-Werror", f"-I{ROOT / 'runtime' / 'include'}"]

@@ -25,7 +25,7 @@ from armnn_deploy.device.ssh import Ssh
 @format_option("json", "html")
 @click.option("--out", type=FOLDER, help="Where tiny models of faults go. Default: out/BOARD.")
 @click.option("--bundle", type=FILE, help="Write a zip for a bug report. It holds weights.")
-@click.option("--save-model", type=FILE, help="Write the model with --input-shape applied.")
+@click.option("--save-model", type=FILE, help="Write the model as it must go to the board.")
 @click.option(
     "--timeout",
     type=click.IntRange(1, 86_400),
@@ -65,7 +65,7 @@ def command(
         result = forbidding_fallback(result)
     saved = save_reproducers(result, (out or Path("out", board.name)) / "faults")
     if save_model:
-        write_atomically(save_model, result.content)
+        write_atomically(save_model, result.deployed)
     if bundle:
         called_as = shlex.join(["armnn-deploy", *sys.argv[1:]])
         used = versions(board, None if model.is_ruled_out else environment.libraries)

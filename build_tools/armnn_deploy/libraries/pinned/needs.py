@@ -26,6 +26,10 @@ class Needs:
     acl_types: Names = frozenset()
     """The data types that those layers read and write."""
     tuned_kernels: Names = frozenset()
+    tflite_kernels: Names = frozenset()
+    """The operators that TFLite's interpreter runs itself."""
+    tflite_types: Names = frozenset()
+    """The types of their tensors, by NumPy's names."""
 
     @classmethod
     def of_network(
@@ -65,6 +69,7 @@ class Needs:
             "tuned kernels": {name.removeprefix("Make") for name in self.tuned_kernels},
             "layers in ACL": self.acl_layers - PLUMBING,
             "layers on CpuRef": self.ref_layers - PLUMBING,
+            "TFLite's kernels": self.tflite_kernels,
         }
         return [f"{what}: {', '.join(sorted(names))}" for what, names in lines.items() if names]
 

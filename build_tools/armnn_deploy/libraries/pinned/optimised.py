@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 PLUMBING = frozenset(("Constant", "Input", "MemCopy", "MemImport", "Output"))
 """These belong to no operator, and are named after tensors."""
@@ -18,6 +18,10 @@ class Layer:
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     """Like `inputs`, their data types."""
+    stretch: int = 0
+    """The number of its network, where Arm NN runs several parts of a model."""
+    operators: tuple[int, ...] = field(default=(), compare=False)
+    """The numbers of the user's operators that it does the work of, once they are known."""
 
     @property
     def operator_positions(self) -> list[int]:

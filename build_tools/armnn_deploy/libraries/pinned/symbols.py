@@ -17,6 +17,9 @@ WAYS_INTO_BACKEND = {
 
 STARTS_INFERENCE = re.compile(r"_ZN5armnn8IRuntime15EnqueueWorkloadE\w+")
 STARTS_LAYER = re.compile(r"_ZNK\w*Workload\w*7ExecuteEv")
+# In `runtime/interpreter/`. The second is also called once after the last step.
+STARTS_INTERPRETER = re.compile("armnn_deploy_starts_inference")
+STARTS_STEP = re.compile("armnn_deploy_starts_operator")
 
 # These go by demangled names without parameters, and capture an operator's or a layer's name.
 HANDLER = re.compile(r"^armnnTfLiteParser::TfLiteParserImpl::Parse(\w+)$")
