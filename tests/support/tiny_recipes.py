@@ -1,5 +1,6 @@
 """Two tiny Conan packages, `first` and `second`, for tests of the cache itself.
 
+A third, `tflite`, stands for the interpreter, and needs `first`.
 Each build appends its name to the file `builds`. `second` runs the script `hook`, if there is one.
 Run as a program, this module provides the libraries as `build` does.
 """
@@ -56,19 +57,24 @@ def write_project(project):
         "sources": {"1.0": {"url": "http://127.0.0.1:9", "filename": "tiny.cpp", "sha256": digest}},
         "debian": {"package": "tiny", "suites": []},
     }
-    for name, requires in {"first": (), "second": ("first/1.0",)}.items():
-        folder = project / "recipes" / name / "all"
+    for path, requires in {
+        "recipes/first": (),
+        "recipes/second": ("first/1.0",),
+        "interpreter_recipes/tflite": ("first/1.0",),
+    }.items():
+        name, folder = Path(path).name, project / path / "all"
         folder.mkdir(parents=True)
         (folder.parent / "config.yml").write_text('versions: {"1.0": {folder: all}}')
         (folder / "conandata.yml").write_text(json.dumps(data))
         recipe = RECIPE.format(name=name, requires=requires, project=str(project))
         (folder / "conanfile.py").write_text(recipe)
-    (project / "conanfile.py").write_text(
-        "from conan import ConanFile\n"
-        "class Program(ConanFile):\n"
-        '    settings = "os", "arch", "compiler", "build_type"\n'
-        '    requires = "second/1.0"\n'
-    )
+    for folder, name in {project: "second", project / "interpreter_recipes": "tflite"}.items():
+        (folder / "conanfile.py").write_text(
+            "from conan import ConanFile\n"
+            "class Program(ConanFile):\n"
+            '    settings = "os", "arch", "compiler", "build_type"\n'
+            f'    requires = "{name}/1.0"\n'
+        )
     (project / "tiny.cpp").write_bytes(SOURCE)
     return project
 

@@ -17,7 +17,8 @@ def megabytes(size: int) -> str:
 
 
 def cache_summary(cache: LibraryCache) -> str:
-    sizes, sets, known = part_sizes(cache), cache.built(), known_targets(cache)
+    sizes, sets = part_sizes(cache), [*cache.built(), *cache.interpreter.built()]
+    known = known_targets(cache, cache.interpreter)
     parts = [(part, f"{megabytes(size):>11}", PARTS[part]) for part, size in sizes.items()]
     libraries = [
         (
@@ -36,7 +37,7 @@ def cache_summary(cache: LibraryCache) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def known_targets(cache: LibraryCache) -> dict[str, list[Target]]:
+def known_targets(*caches: LibraryCache) -> dict[str, list[Target]]:
     """By key, those of the shipped boards and the project's, as far as their compilers are here."""
     boards = list(map(load_board, shipped_boards()))
     with suppress(DeployError):
@@ -45,5 +46,6 @@ def known_targets(cache: LibraryCache) -> dict[str, list[Target]]:
     for board in dict.fromkeys(boards):
         with suppress(DeployError):
             target = probe_target(board)
-            by_key[cache.key(target)].append(target)
+            for cache in caches:
+                by_key[cache.key(target)].append(target)
     return by_key

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from armnn_deploy.base.files import locked
 from armnn_deploy.libraries.library_cache import LibraryCache
+from armnn_deploy.libraries.recipes import all_recipes
 
 QUICK_TO_REMAKE = {
     "bench": "programs that the benchmarks built",
@@ -52,7 +53,7 @@ def clean(cache: LibraryCache, *, everything: bool) -> None:
 def _remove_outdated_packages(cache: LibraryCache) -> None:
     """Those that earlier versions of the recipes built."""
     conan = cache.conan
-    for recipe in cache.recipes:
+    for recipe in all_recipes(cache.recipe_folder):
         conan.export(recipe)  # makes it the latest revision
     conan.run("remove", "*#!latest", "--confirm")
     conan.clean()

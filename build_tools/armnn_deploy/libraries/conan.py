@@ -76,6 +76,11 @@ class Conan:
                     revisions[revision] = {**entry, "packages": packages}
         return json.dumps({"Local Cache": chosen})
 
+    def restore(self, file: Path) -> set[str]:
+        """Unpack what `conan cache save` wrote. Returns the names of its packages."""
+        references = self._query("cache", "restore", file.absolute())["Local Cache"]
+        return {reference.partition("/")[0] for reference in references}
+
     def clean(self) -> None:
         """Drop unpacked sources and build folders, also those of interrupted builds."""
         self.run("cache", "clean", "*", "--source", "--build", "--temp")

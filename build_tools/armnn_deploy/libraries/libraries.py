@@ -10,6 +10,9 @@ from pydantic import BaseModel
 
 from armnn_deploy.libraries.pinned.parser import parser_support
 
+INTERPRETER = "tflite"
+"""The package of TFLite's interpreter."""
+
 
 class Package(BaseModel, frozen=True):
     name: str
@@ -39,13 +42,14 @@ class Libraries(BaseModel, frozen=True):
 
     def joined_with(self, further: "Libraries") -> "Libraries":
         """With the packages of `further` after its own, and under a key of both."""
-        added = [package for package in further.packages if package not in self.packages]
+        here = {(package.name, package.revision) for package in self.packages}
+        added = [it for it in further.packages if (it.name, it.revision) not in here]
         key = f"{self.key}-{further.key}"
         return self.model_copy(update={"key": key, "packages": (*self.packages, *added)})
 
     @property
     def has_interpreter(self) -> bool:
-        return any(package.name == "tflite" for package in self.packages)
+        return any(package.name == INTERPRETER for package in self.packages)
 
     @property
     def release(self) -> str:

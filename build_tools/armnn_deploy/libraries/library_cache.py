@@ -25,6 +25,7 @@ from armnn_deploy.libraries.profile import binary_identity, render_profile
 from armnn_deploy.libraries.recipes import (
     PINNED_RECIPES,
     Recipe,
+    all_recipes,
     interpreter_recipes_beside,
     load_recipes,
 )
@@ -52,10 +53,6 @@ class LibraryCache:
     def interpreter(self) -> "InterpreterCache":
         folder = interpreter_recipes_beside(self.recipe_folder)
         return InterpreterCache(self.home, folder / "conanfile.py", folder, self.recipe_folder)
-
-    @property
-    def all_recipes(self) -> list[Recipe]:
-        return [*self.recipes, *load_recipes(self.interpreter.recipe_folder)]
 
     @property
     def sources(self) -> Path:
@@ -97,7 +94,7 @@ class LibraryCache:
 
     def fetch(self, into: Path | None = None) -> list[Path]:
         """Get every source archive into the cache, and from there into another folder."""
-        sources = list(dict.fromkeys(recipe.source for recipe in self.all_recipes))
+        sources = list(dict.fromkeys(recipe.source for recipe in all_recipes(self.recipe_folder)))
         with self.lock():
             fetch_sources(sources, self.sources, folders=(), mirrors=debian_mirrors())
             fetch_sources(sources, into or self.sources, folders=[self.sources], mirrors=())
@@ -147,6 +144,7 @@ class LibraryCache:
             references = conan.missing_in_order(self.conanfile)
             missing = {ref: recipes[ref.partition("/")[0]] for ref in references}
             if missing:
+                self._announce(target)
                 conan.clean()
                 self._require_space()
                 pinned = [recipe.source for recipe in missing.values() if not recipe.own_archive]
@@ -159,6 +157,9 @@ class LibraryCache:
                 conan.build(reference, label, self.home / "logs" / f"{recipe.name}.log")
                 conan.clean()
         return self.remember(target, conan.installed(self.conanfile))
+
+    def _announce(self, target: Target) -> None:
+        """Say why there is a build, where a user does not expect one."""
 
     def _require_space(self) -> None:
         free = shutil.disk_usage(self.home).free
@@ -182,7 +183,7 @@ class InterpreterCache(LibraryCache):
 
     @property
     def recipes(self) -> list[Recipe]:
-        return [*load_recipes(self.base_recipe_folder), *load_recipes(self.recipe_folder)]
+        return all_recipes(self.base_recipe_folder)
 
     def key(self, target: Target) -> str:
         recipes = sha256_of_tree(self.base_recipe_folder, self.recipe_folder)
@@ -195,9 +196,8 @@ class InterpreterCache(LibraryCache):
     def _notes(self) -> Path:
         return super()._notes / "interpreter"
 
-    def _build(self, target: Target, source_folders: Sequence[Path]) -> Libraries:
+    def _announce(self, target: Target) -> None:
         say(f"A model needs TFLite's interpreter, which is built once for {target.board.name}.")
-        return super()._build(target, source_folders)
 
 
 def _digest(identity: Sequence[object]) -> str:

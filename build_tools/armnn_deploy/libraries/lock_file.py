@@ -1,6 +1,6 @@
 """`armnn-deploy.lock`: the recipes, sources and compilers that a project was built with."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -12,7 +12,7 @@ from tomlkit.items import KeyType, SingleKey
 from armnn_deploy.base.errors import DeployError, InputError
 from armnn_deploy.base.files import sha256_of_tree, write_atomically
 from armnn_deploy.base.progress import say
-from armnn_deploy.libraries.recipes import load_recipes
+from armnn_deploy.libraries.recipes import all_recipes, interpreter_recipes_beside, load_recipes
 from armnn_deploy.target.settings_file import Settings, read_toml, validate
 from armnn_deploy.target.target import Target
 
@@ -29,7 +29,7 @@ class Lock(Settings):
 
     @classmethod
     def of(cls, targets: Sequence[Target]) -> "Lock":
-        recipes = load_recipes()
+        recipes = all_recipes()
         return cls(
             recipes={it.name: f"{it.version} {sha256_of_tree(it.folder)[:16]}" for it in recipes},
             sources={it.name: it.source.sha256 for it in recipes},
@@ -51,9 +51,11 @@ class Lock(Settings):
 
     def differences(self, now: "Lock") -> list[str]:
         """Of the boards, only those that both have."""
+        # A file from before there was an interpreter does not pin its packages.
+        optional = {recipe.name for recipe in load_recipes(interpreter_recipes_beside())}
         found = [
-            *_changes("recipe of ", self.recipes, now.recipes),
-            *_changes("source of ", self.sources, now.sources),
+            *_changes("recipe of ", self.recipes, now.recipes, optional),
+            *_changes("source of ", self.sources, now.sources, optional),
         ]
         for board in sorted(self.boards.keys() & now.boards.keys()):
             found += _changes(f"{board}: ", self.boards[board], now.boards[board])
@@ -101,8 +103,10 @@ def _pins(target: Target) -> dict[str, str]:
     }
 
 
-def _changes(prefix: str, pinned: Mapping[str, str], now: Mapping[str, str]) -> Iterator[str]:
-    for name in sorted(pinned.keys() | now.keys()):
+def _changes(
+    prefix: str, pinned: Mapping[str, str], now: Mapping[str, str], optional: Collection[str] = ()
+) -> Iterator[str]:
+    for name in sorted(pinned.keys() | (now.keys() - optional)):
         before, after = (values.get(name, "none") for values in (pinned, now))
         if before != after:
             yield f"{prefix}{name} is {after}, but {before} is pinned"

@@ -32,6 +32,10 @@ def interpreter_recipes_beside(root: Path = PINNED_RECIPES) -> Path:
     return root.with_name("interpreter_recipes")
 
 
+def all_recipes(root: Path = PINNED_RECIPES) -> list[Recipe]:
+    return [*load_recipes(root), *load_recipes(interpreter_recipes_beside(root))]
+
+
 def load_recipes(root: Path = PINNED_RECIPES) -> list[Recipe]:
     """Read a folder that is laid out as Conan Center is."""
     recipes = []

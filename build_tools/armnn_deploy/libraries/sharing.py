@@ -20,9 +20,17 @@ from armnn_deploy.target.target import Target, probe_target
 _MISSING = re.compile(r"Missing prebuilt package for '([^'#]+)")
 
 
+class _NotOnRemoteError(DeployError):
+    pass
+
+
 def libraries_to_share(cache: LibraryCache, board: Board | None) -> list[Libraries]:
-    """Those of one board, or all."""
-    sets = list(filter(None, [cache.adopt(probe_target(board))])) if board else cache.built()
+    """Those of one board, or all. The interpreter is among them if it is built."""
+    if board:
+        target = probe_target(board)
+        sets = list(filter(None, [cache.adopt(target), cache.interpreter.find(target)]))
+    else:
+        sets = [*cache.built(), *cache.interpreter.built()]
     if not sets:
         which = f" for {board.name}" if board else ""
         raise InputError(
@@ -38,11 +46,12 @@ def save(cache: LibraryCache, sets: Sequence[Libraries], file: Path) -> None:
         copy_atomically(archive, file)
 
 
-def restore(cache: LibraryCache, file: Path) -> None:
+def restore(cache: LibraryCache, file: Path) -> set[str]:
+    """Returns the names of the packages."""
     _require_saved_cache(file)
     with cache.lock():
         cache.conan.set_up()
-        cache.conan.run("cache", "restore", file.absolute())
+        return cache.conan.restore(file)
 
 
 def push(cache: LibraryCache, sets: Sequence[Libraries], url: str) -> None:
@@ -54,6 +63,14 @@ def pull(cache: LibraryCache, target: Target, url: str) -> Libraries:
     """Only binaries of our own recipe revisions are asked for, so no recipe is downloaded."""
     with cache.lock(), cache.exported(target), _remote(cache, url):
         return cache.remember(target, cache.conan.installed(cache.conanfile, remote=True))
+
+
+def pull_interpreter(cache: LibraryCache, target: Target, url: str) -> Libraries | None:
+    """A remote has it only if a model of the team's has needed it."""
+    try:
+        return pull(cache.interpreter, target, url)
+    except _NotOnRemoteError:
+        return None
 
 
 @contextmanager
@@ -78,7 +95,7 @@ def _remote(cache: LibraryCache, url: str) -> Iterator[None]:
 
 def _explained(error: DeployError) -> DeployError:
     if missing := _MISSING.search(error.message):
-        return DeployError(
+        return _NotOnRemoteError(
             f"the remote has no {missing[1]} for this board, compiler and version of armnn-deploy",
             "Build it once and push it. Two machines share libraries if `cache key` agrees.",
         )

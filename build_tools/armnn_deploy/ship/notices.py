@@ -5,6 +5,7 @@ from pathlib import Path
 from armnn_deploy.base.locations import DATA
 from armnn_deploy.base.templates import render
 from armnn_deploy.libraries.libraries import Libraries
+from armnn_deploy.libraries.recipes import all_recipes
 from armnn_deploy.target.target import Target
 
 _LGPL = Path("/usr/share/common-licenses/LGPL-2.1")
@@ -21,7 +22,14 @@ def render_notices(libraries: Libraries, target: Target, *, static: bool) -> str
     return render(
         "notices.txt.j2",
         packages=libraries.packages,
+        sources=_sources_to_name(libraries),
         target=target,
         static=static,
         texts={title: path.read_text(encoding="utf-8").strip() for title, path in texts.items()},
     )
+
+
+def _sources_to_name(libraries: Libraries) -> dict[str, str]:
+    """The MPL asks that whoever gets the program is told where the source is."""
+    names = {package.name for package in libraries.packages if package.license == "MPL-2.0"}
+    return {recipe.name: recipe.source.url for recipe in all_recipes() if recipe.name in names}

@@ -17,7 +17,7 @@ from packageurl import PackageURL
 from armnn_deploy.base import process
 from armnn_deploy.base.files import sha256_of
 from armnn_deploy.libraries.libraries import Libraries, Package
-from armnn_deploy.libraries.recipes import load_recipes
+from armnn_deploy.libraries.recipes import all_recipes
 from armnn_deploy.target.target import Target
 
 _GCC_RUNTIME_LICENCE = "GPL-3.0-or-later WITH GCC-exception-3.1"
@@ -37,7 +37,7 @@ def render_sbom(
     """It has no time in it, and its serial number comes from its contents, so that it repeats."""
     version = importlib.metadata.version("armnn-deploy")
     components = [
-        *map(_package, libraries.packages),
+        *_packages(libraries),
         _component("armnn-deploy", version=version, licence="MIT"),
         *(_runtime(target) if static else ()),
         *(_component(path.name, sha256=sha256_of(path)) for path in further_libraries),
@@ -90,9 +90,20 @@ def _hashes(sha256: str) -> list[cdx.HashType]:
     return [cdx.HashType(alg=cdx.HashAlgorithm.SHA_256, content=sha256)] if sha256 else []
 
 
+def _packages(libraries: Libraries) -> list[Component]:
+    """A user's own Arm NN brings one FlatBuffers, and the interpreter another."""
+    components: dict[str, Component] = {}
+    for package in libraries.packages:
+        component = _package(package)
+        if str(component.bom_ref) in components:
+            component.bom_ref.value = f"{component.bom_ref}@{package.version}"
+        components[str(component.bom_ref)] = component
+    return list(components.values())
+
+
 def _package(package: Package) -> Component:
     component = _component(package.name, version=package.version, licence=package.license)
-    for recipe in load_recipes():
+    for recipe in all_recipes():
         if package.revision and (recipe.name, recipe.version) == (package.name, package.version):
             kind, source = cdx.ExternalReferenceType.SOURCE_DISTRIBUTION, recipe.source
             component.external_references.add(

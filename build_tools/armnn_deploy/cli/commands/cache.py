@@ -6,6 +6,7 @@ from armnn_deploy.cli.build_options import board_meant, boards_meant
 from armnn_deploy.cli.options import FILE, target_option
 from armnn_deploy.libraries import cleaning, sharing
 from armnn_deploy.libraries.cache_report import cache_summary, known_targets, megabytes
+from armnn_deploy.libraries.libraries import INTERPRETER
 from armnn_deploy.libraries.library_cache import LibraryCache
 from armnn_deploy.target.board import Board
 from armnn_deploy.target.target import probe_target
@@ -56,14 +57,17 @@ def clean(everything: bool) -> None:
 
 @command.command()
 @target_option
-def key(board: Board | None) -> None:
+@click.option("--interpreter", is_flag=True, help="One that covers TFLite's interpreter too.")
+def key(board: Board | None, interpreter: bool) -> None:
     """Print a key that changes exactly when the libraries do.
 
     \b
     Example:
       armnn-deploy cache key --target armv7-wandboard
     """
-    click.echo(LibraryCache().key(probe_target(board_meant(board))))
+    cache, target = LibraryCache(), probe_target(board_meant(board))
+    covered = [cache, cache.interpreter] if interpreter else [cache]
+    click.echo("-".join(each.key(target) for each in covered))
 
 
 @command.command()
@@ -91,11 +95,17 @@ def restore(file: Path) -> None:
       armnn-deploy cache restore libraries.tgz
     """
     cache = LibraryCache()
-    sharing.restore(cache, file)
-    alike = (targets for targets in known_targets(cache).values() if cache.adopt(targets[0]))
-    names = ", ".join(target.board.name for targets in alike for target in targets)
-    served = names or "no shipped board, with today's compilers"
+    packages = sharing.restore(cache, file)
+    served = _adopt_for_known_boards(cache) or "no shipped board, with today's compilers"
+    if INTERPRETER in packages and (names := _adopt_for_known_boards(cache.interpreter)):
+        served += f", and TFLite's interpreter for {names}"
     click.echo(f"Restored {file} into {cache.home}, which has libraries for {served}")
+
+
+def _adopt_for_known_boards(cache: LibraryCache) -> str:
+    """Returns the names of those that the cache serves."""
+    alike = (targets for targets in known_targets(cache).values() if cache.adopt(targets[0]))
+    return ", ".join(target.board.name for targets in alike for target in targets)
 
 
 @command.command()
@@ -127,5 +137,7 @@ def pull(url: str, board: Board | None) -> None:
       armnn-deploy cache pull https://conan.example.com --target armv7-wandboard
     """
     for each in boards_meant(board):
-        libraries = sharing.pull(LibraryCache(), probe_target(each), url)
-        click.echo(f"The cache has {libraries.key}, for {each.name}")
+        cache, target = LibraryCache(), probe_target(each)
+        click.echo(f"The cache has {sharing.pull(cache, target, url).key}, for {each.name}")
+        if interpreter := sharing.pull_interpreter(cache, target, url):
+            click.echo(f"The cache has TFLite's interpreter {interpreter.key}, for {each.name}")
