@@ -54,8 +54,10 @@ NOT_KERNELS = """
     sign_custom table unidirectional_sequence_gru variable_ops_wrapper
     cpu_backend_context kernel_util
 """
-# Each defines the same private names as a neighbour.
-APART = "core/model_builder hashtable_size skip_gram unidirectional_sequence_lstm"
+# Each clashes with a neighbour: in private names, or by using a header's include guard.
+APART = """
+    core/model_builder hashtable_size portable_tensor_utils skip_gram unidirectional_sequence_lstm
+"""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def units(source: Path) -> list[Unit]:
         *_grouped("ruy", "-O2", "ruy", RUY.split()),
         Unit("ruy_threads", "-O2", '#include "lent_threads.cc"\n'),
         Unit("oourafft", "-O2", fourier),
-        Unit("farmhash", "-Os", '#include "farmhash.cc"\n'),
+        Unit("farmhash_whole", "-Os", '#include "farmhash.cc"\n'),
     ]
 
 
