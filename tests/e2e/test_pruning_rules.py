@@ -90,7 +90,9 @@ def cases():
 @pytest.mark.parametrize(("name", "dtype", "set_up"), list(cases()))
 def test_one_operator(tmp_path, name, dtype, set_up):
     model = operator_model(name, dtype)
-    assert_nothing_executed_is_cut(model, set_up, tmp_path, is_refused=name in REFUSED)
+    has_no_meaning = name.endswith("quantize") and dtype == "float32"  # they convert to or from it
+    is_refused = name in REFUSED or has_no_meaning
+    assert_nothing_executed_is_cut(model, set_up, tmp_path, is_refused=is_refused)
 
 
 @pytest.mark.parametrize("set_up", SET_UPS)
