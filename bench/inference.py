@@ -98,7 +98,7 @@ def compare(target: str, models: tuple[Path, ...]) -> None:
 
     print(f"Instruction counts, not time. {static.description}; TFLite on {tflite_peer.CPU}.\n")
     extras = ["Tuned / TFLite", f"{board.cores} threads / 1", "Heap / stock"]
-    print(_row("Model", *runtimes, *extras), _row("---", *["---:"] * 7), sep="\n")
+    print(row("Model", *runtimes, *extras), row("---", *["---:"] * 7), sep="\n")
     ratios: dict[str, list[float]] = {name: [] for name in runtimes}
     for model in models:
         say(f"Counting {model.name}")
@@ -110,12 +110,12 @@ def compare(target: str, models: tuple[Path, ...]) -> None:
         for name, count in counts.items():
             ratios[name].append(count / counts["TFLite"])
         shown = (f"{ratio:.2f}" for ratio in (ratios["Tuned"][-1], growth, heap))
-        print(_row(model.stem, *(f"{count:,}" for count in counts.values()), *shown), flush=True)
+        print(row(model.stem, *(f"{count:,}" for count in counts.values()), *shown), flush=True)
     means = [f"{statistics.geometric_mean(each):.2f}" for each in ratios.values()]
-    print(_row("geometric mean / TFLite", *means, means[-1], "", ""))
+    print(row("geometric mean / TFLite", *means, means[-1], "", ""))
 
 
-def _row(*cells: str) -> str:
+def row(*cells: str) -> str:
     return f"| {' | '.join(cells)} |"
 
 

@@ -86,7 +86,7 @@ std::string Describe(const Port& port) { return port.type.name + ToText(port.sha
 Bytes ReadTensorFile(const std::string& path, const Port& port, unsigned samples) {
     Bytes file = ReadFile(path);
     if (AsText(file).substr(0, kNpyMagic.size()) == kNpyMagic) {
-        StripNpyHeader(path, file, spec, samples);
+        StripNpyHeader(path, file, port, samples);
     }
     const std::uint64_t wanted = std::uint64_t{port.bytes} * samples;
     if (file.size() != wanted) {
