@@ -126,6 +126,7 @@ class Tflite(ConanFile):
         headers = [
             *lite.glob("*.h"),
             *(header for folder in HEADER_FOLDERS for header in (lite / folder).rglob("*.h")),
+            lite / "kernels/builtin_ops_list.inc",
             *source.glob("third_party/**/*"),
             source / "tensorflow/core/public/version.h",
         ]
