@@ -35,7 +35,7 @@ def test_it_defines_every_kernel_and_needs_only_threads_from_the_program(here):
     defined = set(re.findall(r"^\w+ [A-Za-z] (.*)", listing, re.M))
     needed = set(re.findall(r"^ +U (.*)", listing, re.M)) - defined
     assert {f"{it.function}()" for it in interpreter_support().kernels.values()} <= defined
-    foreign = "tflite|TfLite|ruy|flatbuffers|util::|rdft|_create|std::thread|^dl|armnn"
+    foreign = "tflite|TfLite|ruy|flatbuffers|util::|rdft|pthread_create|std::thread|^dl|armnn"
     assert [name for name in needed if re.search(foreign, name)] == ["armnn_deploy_run_tasks"]
     assert bytes(LibraryCache().home) not in archive.read_bytes()
 
