@@ -83,8 +83,15 @@ def test_gelu_is_close_at_every_size(approximate):
     if approximate:  # LiteRT's 1 + tanh cancels below zero
         np.testing.assert_allclose(actual, expected, rtol=1e-6, atol=2e-6)
     else:
-        np.testing.assert_allclose(actual[x > -3], expected[x > -3], rtol=2.5e-4)
-        np.testing.assert_allclose(actual, expected, rtol=9e-4, atol=1e-15)
+        share = 1.5e-4 + 1.1e-5 * x.clip(-8, 0) ** 2
+        assert (abs(actual - expected) <= share * abs(expected) + 1e-15 * (x < -8)).all()
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (7,)])
+def test_gelu_of_few_axes(shape):
+    model = gelu_model(shape, approximate=True)
+    assert "RESHAPE" not in names(rewritten(model))
+    assert_agree(model, rewritten(model))
 
 
 def test_what_has_no_fast_equivalent_is_left_alone():
@@ -165,6 +172,15 @@ def test_four_bit_weights_of_a_grouped_convolution(rewrite, seed):
     new = rewritten(model, rewrite)
     assert "int4" not in {tensor.dtype for tensor in parsed(new).tensors}
     assert_agree(model, new)
+
+
+def test_two_bit_weights():
+    net = Net("int8")
+    x = net.input(2, 8)
+    weights = net.tensor((3, 8), "int8", (0.2, 0), data=net.random.integers(-128, 128, 6))
+    net.graph.tensors[weights.index].type = schema.TensorType.INT2
+    y = net.op("FULLY_CONNECTED", [x, weights], net.tensor((2, 3)), options("FullyConnected"))
+    assert_agree(net.finish(y), rewritten(net.finish(y)))
 
 
 def sparse_weights(net, rows, columns, block):
@@ -358,6 +374,18 @@ def test_a_newer_version_is_lowered_unless_the_old_kernel_would_misread_it():
     )
     graph = parsed(net.finish(y))
     assert not for_tflite(Editor(graph), *graph.operators).reasons
+
+
+@pytest.mark.parametrize(("depth", "operands"), [(500, 2), (2000, 3)])
+def test_sums_of_16_bit_values_get_a_wide_bias_if_they_can_overflow(depth, operands):
+    net = Net("int16")
+    inputs = [net.input(2, depth), eight_bit_weights(net, (3, depth), 0)]
+    settings = options("FullyConnected", quantizedBiasType=schema.TensorType.INT64)
+    y = net.op("FULLY_CONNECTED", inputs, net.tensor((2, 3), None, (0.01, 0)), settings)
+    net.model.operatorCodes[0].version = 11
+    new = rewritten(net.finish(y), for_tflite)
+    assert len(parsed(new).operators[0].inputs) == operands
+    assert_agree(net.finish(y), new)
 
 
 def test_a_custom_operator_keeps_its_options_through_a_file():

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from armnn_deploy.model.graph import Tensor
+from armnn_deploy.model.graph import Shape, Tensor
 from armnn_deploy.model.rewrites.draft import Draft
 from armnn_deploy.model.rewrites.editor import with_options
 
@@ -37,7 +37,7 @@ _ACTIVATED_LAST = (
 def gelu(draft: Draft) -> None:
     if draft.op.name != "GELU" or draft[draft.output].dtype != "float32":
         return
-    row = (draft[draft.output].size,)  # ACL pays for each row that it starts
+    row = _one_row(draft[draft.output])
     x = draft.in_shape(draft.op.inputs[0], row)
     if draft.op.options.get("approximate"):
         factor = _polynomial(draft, _TANH_FORM_IN_SQUARES, draft.elementwise("MUL", x, x))
@@ -46,6 +46,11 @@ def gelu(draft: Draft) -> None:
     gate = draft.elementwise("LOGISTIC", draft.elementwise("MUL", x, factor))
     result = draft.elementwise("MUL", x, gate, into=draft.stand_in(draft.output, row))
     draft.settle(result, draft.output)
+
+
+def _one_row(tensor: Tensor) -> Shape:
+    """ACL's arithmetic pays for each row that it starts."""
+    return (tensor.size,) if tensor.shape else ()
 
 
 def _polynomial(draft: Draft, coefficients: tuple[float, ...], x: int) -> int:
@@ -82,14 +87,14 @@ def _can_clamp(tensor: Tensor) -> bool:
 def _clamp(draft: Draft, x: int, low: float, high: float) -> None:
     output = draft[draft.output]
     if output.quantized:
-        # MAXIMUM and MINIMUM of int8 are slow loops, but QUANTIZE saturates for nothing.
+        # MAXIMUM and MINIMUM of int8 are slow loops, but QUANTIZE is fast, and saturates.
         for zero in _saturating_zeros(output, low, high):
             x = draft.add(
                 "QUANTIZE", [x], draft.editor.tensor(replace(output, zero_points=(zero,)))
             )
         draft.add("QUANTIZE", [x], draft.output)
     else:
-        row = (output.size,)
+        row = _one_row(output)
         x = draft.elementwise("MAXIMUM", draft.in_shape(x, row), draft.number(low))
         result = draft.stand_in(draft.output, row)
         draft.settle(draft.elementwise("MINIMUM", x, draft.number(high), into=result), draft.output)

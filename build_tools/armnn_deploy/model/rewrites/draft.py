@@ -45,7 +45,7 @@ class Draft:
         return self.editor.constant(np.array(values, np.int32))
 
     def number(self, value: float) -> int:
-        return self.editor.constant(np.array([value], np.float32))
+        return self.editor.constant(np.array(value, np.float32))
 
     def add(self, name: str, inputs: Sequence[int], into: int, options: Any = None) -> int:
         self.operators.append(self.editor.operator(self.op, name, inputs, [into], options))

@@ -34,6 +34,7 @@ _FOR_ARMNN: _Table = {
 _FOR_TFLITE: _Table = {
     **_FOR_BOTH,
     weights.hybrid: "Its 8-bit weights are unpacked, so that its inputs are not rounded.",
+    versions.wide_sums: "It got a 64-bit bias of zeros, without which its sums could overflow.",
     versions.older_version: "It became an older version of itself, which the pinned TFLite has.",
 }
 

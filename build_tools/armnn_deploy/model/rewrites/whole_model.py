@@ -11,6 +11,7 @@ from armnn_deploy.model.rewrites.draft import Draft
 from armnn_deploy.model.rewrites.editor import Editor, with_options
 
 _NO_PRODUCER = Operator(-1, "", False, (), (), {}, None, None)
+_ORDERED_TYPES = ("float32", "int8", "uint8", "int16", "int32", "int64")
 _CALLS = ("SubgraphIndex", "SubgraphIndices", "subgraph", "calledComputations")
 
 
@@ -38,6 +39,8 @@ def _copy(draft: Draft, number: int) -> int:
     source = copy.copy(draft[twin].source)
     source.name = original.source.name
     editor.tensors[twin] = replace(draft[twin], name=original.name, source=source)
+    if not original.shape and original.dtype in _ORDERED_TYPES:  # Arm NN reshapes to no scalar
+        return draft.elementwise("MAXIMUM", number, number, into=twin)
     if original.signature.count(-1) > 1:
         sizes = replace(original, dtype="int32", scales=(), zero_points=())
         shape = editor.tensor(sizes, (len(original.shape),))
