@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from armnn_deploy.audit.audit_result import AuditResult, BackendState
+from armnn_deploy.audit.audit_result import AuditResult, BackendState, InterpreterState
 from armnn_deploy.audit.treemap import size_tree
 from armnn_deploy.base.findings import Severity
 from armnn_deploy.base.json_reports import JsonReport
@@ -36,6 +36,8 @@ class AuditReport(JsonReport):
     """
     cpu_fits: tuple[str, ...] | None = None
     """The build id of each file that fits the board's CPU, followed by that CPU."""
+    interpreter: InterpreterState | None = None
+    """TFLite's interpreter, if armnn-deploy linked it into the program."""
 
 
 def render_audit(
@@ -61,6 +63,7 @@ def render_audit(
         name=Path(result.file).name,
         summary=_summary(result),
         nothing=_NOTHING,
+        interpreter=_interpreter(result.interpreter) if result.interpreter else None,
         tree=size_tree(result.sizes) if result.sizes and format == "html" else None,
         savings=savings,
         kept=kept,
@@ -75,6 +78,8 @@ def _text(result: AuditResult) -> str:
         lines.append(f"  {backend:{width}}  {state.status:10}  {state.evidence}")
     if not result.backends:
         lines.append("  No backend found.")
+    if result.interpreter:
+        lines += ["", f"  {_interpreter(result.interpreter)}"]
     if result.findings:
         lines += finding_lines(result.findings)
     return "\n".join([*lines, "", _verdict(result), ""])
@@ -92,6 +97,8 @@ def _markdown(result: AuditResult) -> str:
         for backend, state in result.backends.items():
             lines.append(f"| {plain(backend)} | {state.status} | {plain(state.evidence)} |")
         lines.append("")
+    if result.interpreter:
+        lines += [plain(_interpreter(result.interpreter)), ""]
     for finding in result.findings:
         lines += [f"### {finding.severity}: `{finding.rule}`", "", plain(finding.message), ""]
         lines += [fenced(finding.fix), ""]
@@ -101,6 +108,13 @@ def _markdown(result: AuditResult) -> str:
 def _summary(result: AuditResult) -> str:
     target = f", held against {result.target}" if result.target else ""
     return f"{result.machine} {result.kind}, {result.size:,} bytes{target}"
+
+
+def _interpreter(state: InterpreterState) -> str:
+    has = f"kernels for {', '.join(state.kernels)}" if state.kernels else "no kernels"
+    models = "the embedded model" if state.models == 1 else f"all {state.models} embedded models"
+    covers = f" That covers {models}." if state.models and not state.lacking else ""
+    return one_line(f"TFLite's interpreter has {has}.{covers}")
 
 
 def _verdict(result: AuditResult) -> str:

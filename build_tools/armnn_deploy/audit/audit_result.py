@@ -22,6 +22,16 @@ class BackendState:
 
 
 @dataclass(frozen=True)
+class InterpreterState:
+    kernels: tuple[str, ...]
+    """The operators that its resolver holds."""
+    models: int
+    """How many embedded models need it."""
+    lacking: tuple[str, ...]
+    """The operators of those models for which it has no kernel."""
+
+
+@dataclass(frozen=True)
 class AuditResult:
     file: str
     kind: Kind
@@ -35,6 +45,7 @@ class AuditResult:
     holds_armnn: bool
     """Or the Compute Library's graph. If not, there was nothing to judge about backends."""
     cpu_fits: tuple[str, ...]
+    interpreter: InterpreterState | None = None
     sizes: Sizes | None = None
 
     @property

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from armnn_deploy.audit import backend_rules, cpu_rules, libc_rules, static_rules
+from armnn_deploy.audit import backend_rules, cpu_rules, kernel_rules, libc_rules, static_rules
 from armnn_deploy.audit.audit_result import AuditResult
 from armnn_deploy.audit.backend_evidence import gather_evidence, holds_anything_to_judge
 from armnn_deploy.audit.subject import Expectations, Subject
@@ -43,6 +43,7 @@ def audit_file(
 def _apply_rules(subject: Subject, expected: Expectations) -> AuditResult:
     evidence = gather_evidence(subject)
     states = backend_rules.backend_states(evidence, expected.backends)
+    kernels = kernel_rules.gather_kernels(subject)
     board = expected.board
     rules: dict[str, Iterable[Finding]] = {
         "registrar-missing": backend_rules.registrar_missing(
@@ -52,6 +53,8 @@ def _apply_rules(subject: Subject, expected: Expectations) -> AuditResult:
         "armnn-twice": backend_rules.armnn_twice(evidence),
         "executable-stack": _executable_stack(subject),
     }
+    if subject.linked:
+        rules["kernel-missing"] = kernel_rules.kernel_missing(kernels)
     if board or subject.kind is Kind.ARCHIVE:
         rules["cpu-mismatch"] = (
             cpu_rules.cpu_mismatch(subject, board) if board else cpu_rules.mixed_machines(subject)
@@ -81,6 +84,7 @@ def _apply_rules(subject: Subject, expected: Expectations) -> AuditResult:
         rules=tuple(dict.fromkeys([*rules, *(finding.rule for finding in findings)])),
         holds_armnn=holds_anything_to_judge(subject, evidence),
         cpu_fits=tuple(fits.values()),
+        interpreter=kernels.state,
     )
 
 

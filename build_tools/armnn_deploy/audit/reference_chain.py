@@ -10,6 +10,7 @@ from armnn_deploy.audit.subject import Subject
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.text import one_line
 from armnn_deploy.elf.code.walker import Walker
+from armnn_deploy.elf.embedded_models import EMBEDDED_MODELS, model_symbols
 from armnn_deploy.elf.image import why_unreadable
 from armnn_deploy.elf.link_map import Origin
 from armnn_deploy.elf.linked import DebugFiles, Linked
@@ -73,7 +74,10 @@ def _explain(file: Linked, walker: Walker, wanted: str) -> Why:
         for piece in listed
     ]
     origins = Spans((piece.address, piece.size, piece.origin) for piece in pieces)
-    goals = _matching(graph, origins, wanted, file.path)
+    embedded = model_symbols(file.elf, file.symbols)
+    models = {node: it for node, names in graph.names.items() for it in names if it in embedded}
+    asks_for_models = models and wanted in (EMBEDDED_MODELS, EMBEDDED_MODELS.strip("[]"))
+    goals = models if asks_for_models else _matching(graph, origins, wanted, file.path)
 
     image = walker.image
     roots = {graph.node_at(file.elf.tables.entry): "the program's entry point"}
@@ -104,7 +108,8 @@ def _explain(file: Linked, walker: Walker, wanted: str) -> Why:
         address = int(graph.starts[node])
         origin = origins.at(address)
         names = graph.names.get(node) or [f"[unnamed bytes at {address:#x}]"]
-        return Link(demangle(goals.get(node) or names[0]), origin.label if origin else None)
+        label = "embedded model" if node in models else origin.label if origin else None
+        return Link(demangle(goals.get(node) or names[0]), label)
 
     kept_anyway = (
         "nothing that runs: the linker kept it with its section, or for exception handling"

@@ -146,11 +146,15 @@ class Elf:
 
     def loads(self, text: bytes) -> bool:
         """Whether the bytes are in the program's memory, not merely in its debug information."""
+        return next(self.find_loaded(text), None) is not None
+
+    def find_loaded(self, text: bytes) -> Iterator[int]:
+        """The offsets in the file of each such place."""
         spans = [(s.offset, s.file_size) for s in self.sections if s.flags & tables.SHF_ALLOC]
-        return any(
-            self.data.find(text, start, start + size) >= 0
-            for start, size in spans or [(0, len(self.data))]
-        )
+        for start, size in spans or [(0, len(self.data))]:
+            at = start - 1
+            while (at := self.data.find(text, at + 1, start + size)) >= 0:
+                yield at
 
     @cached_property
     def symbols(self) -> list[Symbol]:

@@ -10,6 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from armnn_deploy.elf import tables
 from armnn_deploy.elf.archive import read_members
+from armnn_deploy.elf.embedded_models import EMBEDDED_MODELS, model_symbols
 from armnn_deploy.elf.file import Elf
 from armnn_deploy.elf.link_map import LinkMap, Origin
 from armnn_deploy.elf.linked import Linked
@@ -20,6 +21,9 @@ _T = TypeVar("_T")
 
 _SCOPE = re.compile(r"_Z(?:T[VISTC]|T[hv][n\d_]+|G[VR]|Z|L)*(N[rVKRO]*)?(S[tabsiod]|\d+)")
 _SECTION_FAMILY = re.compile(r"(\.rela?)?(\.data\.rel\.ro|\.ARM\.\w+|\.note\.[\w.-]+|\.\w+)")
+_INTERPRETER = ("_ZN6tflite8Subgraph", "_ZN6tflite3ops")
+_KERNEL = re.compile(r"_Z[A-Z]*N[rVKRO]*6tflite3ops(?:7builtin|6custom)")
+_PARSER = "armnnTfLiteParser"
 _HEADERS = "[headers and padding]"
 _UNOWNED = "[merged strings and tables]"
 _UNLOADED = "[symbols and debug information]"
@@ -67,12 +71,17 @@ def measure(file: Linked | Path, *, by_map: bool = True, by_symbol: bool = True)
 def _of_linked(elf: Elf, symbols: Sequence[Symbol], link_map: LinkMap | None) -> Sizes:
     sizes: Sizes = Counter()
     loaded = {section.name for section in elf.sections if section.flags & tables.SHF_ALLOC}
+    models = model_symbols(elf, symbols)
+    namespaces = {"tflite": _user_of_schema(symbols)}
     for section, symbol, origin, size in _pieces(elf, symbols, link_map):
-        if origin:
+        if symbol and symbol in models:
+            library, member = EMBEDDED_MODELS, demangle(symbol)
+        elif origin:
             library = Path(origin.path).name if origin.member else "[objects]"
             member = origin.member or Path(origin.path).name
         elif symbol and not link_map:
             library, member = _scopes(symbol)
+            library = namespaces.get(library, library)
         else:
             library, member = _UNOWNED if section in loaded else _UNLOADED, f"[{section}]"
         sizes[Owner(library, member, section, demangle(symbol) if symbol else f"[{section}]")] += (
@@ -144,8 +153,20 @@ def _cuts(section: Section, skipped: int, names: Spans[str], origins: Spans[Orig
     return sorted(cuts)
 
 
+def _user_of_schema(symbols: Sequence[Symbol]) -> str:
+    """The schema's accessors share the interpreter's namespace, but the parser has them too."""
+    if any(symbol.name.startswith(_INTERPRETER) for symbol in symbols):
+        return "tflite"
+    return _PARSER if any(_PARSER in symbol.name for symbol in symbols) else "tflite"
+
+
 def _scopes(symbol: str) -> tuple[str, str]:
-    """The outermost two scopes of a mangled name."""
+    """The outermost two scopes of a mangled name. Each of TFLite's kernels counts as a class."""
+    if symbol.startswith("TfLite"):
+        return "tflite", "[C API]"
+    if kernel := _KERNEL.match(symbol):
+        name, rest = _component(symbol[kernel.end() :])
+        return "tflite", f"ops::{name}" if name and rest[:1] not in "EIB" else "ops"
     found = _SCOPE.match(symbol)
     if not found or not (found[1] or found[2].startswith("S")):
         return "[C and global names]", "[functions and data]"
