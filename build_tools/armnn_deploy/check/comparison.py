@@ -10,7 +10,7 @@ import numpy as np
 from armnn_deploy.base.errors import HostError
 from armnn_deploy.check import samples, tolerance
 from armnn_deploy.check.checked_model import Deviation
-from armnn_deploy.check.layers import fused_tensors
+from armnn_deploy.check.layers import absent_tensors
 from armnn_deploy.link.runner import Failure, FaultKind, Run, Runner
 from armnn_deploy.model import tflite
 from armnn_deploy.model.formats import corrupt
@@ -98,7 +98,7 @@ class Comparer:
         drifts = self._drifts(graph, outputs)
         plain = Comparison(graph, run, None, outputs, drifts=drifts)
 
-        hidden = fused_tensors(graph, run.layers)
+        hidden = absent_tensors(graph, run.layers)
         tapped = graph.tapped(hidden)
         same = tapped.outputs == graph.outputs
         taps = outputs if same else self._decoded(tapped, self.run(tapped, placement))

@@ -20,11 +20,16 @@ def layers_by_operator(graph: Graph, layers: Sequence[Layer]) -> dict[Operator, 
     return dict(found)
 
 
-def fused_tensors(graph: Graph, layers: Sequence[Layer]) -> set[int]:
-    """The tensors that never exist, because one layer does the work on both sides of them."""
-    fused = set()
+def absent_tensors(graph: Graph, layers: Sequence[Layer]) -> set[int]:
+    """The tensors that never exist, and so must not be asked for.
+
+    One layer may do the work on both sides of a tensor. And sizes that the parser takes from the
+    file are never computed: Arm NN drops those operators, which it often could not run.
+    """
+    dropped = graph.shape_arithmetic - layers_by_operator(graph, layers).keys()
+    absent = {tensor for op in dropped for tensor in op.outputs}
     for layer in layers:
         ops = _operators_in(layer, graph)
         if layer.type != "Reshape":
-            fused |= {t for op in ops for t in op.outputs} & {t for op in ops for t in op.inputs}
-    return fused - {*graph.outputs}
+            absent |= {t for op in ops for t in op.outputs} & {t for op in ops for t in op.inputs}
+    return absent - {*graph.outputs}

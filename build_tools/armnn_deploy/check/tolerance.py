@@ -26,6 +26,11 @@ _NUDGE = 128
 """In units of the format's precision: what a sum of 128**2 terms gathers by chance."""
 
 
+def _parts(values: Array) -> Array:
+    """A complex number counts as two floats."""
+    return np.stack([values.real, values.imag], -1) if values.dtype.kind == "c" else values
+
+
 def _typical(values: Array) -> float:
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     return float(np.median(sizes)) if sizes.size else 0.0
@@ -42,9 +47,8 @@ def _allowance(tensor: Tensor, expected: Array) -> Array:
 
 
 def _distance(actual: Array, expected: Array) -> Array:
-    with np.errstate(invalid="ignore"):
-        distance = np.abs(actual.astype(np.float64) - expected)
-    if expected.dtype == np.int64:  # neighbours above 2**53 are the same float
+    distance = np.abs(actual.astype(np.float64) - expected)
+    if expected.dtype in (np.int64, np.uint64):  # neighbours above 2**53 are the same float
         distance = np.maximum(distance, actual != expected)
     # Where the reference gives no number, the input lay outside the operator's domain.
     return np.where(np.isfinite(expected), np.nan_to_num(distance, nan=np.inf, posinf=np.inf), 0)
@@ -69,7 +73,9 @@ def _error(actual: Array, expected: Array, shares: Array) -> Deviation:
     )
 
 
+@np.errstate(invalid="ignore", over="ignore")
 def difference(tensor: Tensor, actual: Array, expected: Array) -> Deviation:
+    actual, expected = _parts(actual), _parts(expected)
     shares = _share(_distance(actual, expected), _allowance(tensor, expected))
     return _error(actual, expected, shares)
 
@@ -86,17 +92,24 @@ def without_padding(graph: Graph, values: Values) -> Values:
     return cleaned
 
 
+def _only_moves(unit: Graph) -> bool:
+    working = [op for op in unit.operators if op not in unit.shape_arithmetic]
+    tensors = (unit.tensors[number] for op in working for number in (*op.inputs, *op.outputs))
+    formats = {(t.scales, t.zero_points) for t in tensors if t.dtype not in ("int32", "int64")}
+    return len(formats) == 1 and all(
+        _EXACT.fullmatch(op.name) and op.options.get("fused_activation_function") != "TANH"
+        for op in working
+    )
+
+
+@np.errstate(invalid="ignore", over="ignore")
 def judge(unit: Graph, seen: Values, reference: LiteRt) -> Deviation:
     """The error of `unit`, an operator or a fused few, given the tensors `seen` in Arm NN."""
     expected = without_padding(unit, reference.run(unit, seen))
-    formats = {(t.scales, t.zero_points) for n, t in unit.used.items() if t.dtype != "int32"}
-    only_moves = len(formats) == 1 and all(
-        _EXACT.fullmatch(op.name) and op.options.get("fused_activation_function") != "TANH"
-        for op in unit.operators
-    )
+    only_moves = _only_moves(unit)
     errors = []
     for number in unit.outputs:
-        actual, wanted = seen[number], expected[number]
+        actual, wanted = _parts(seen[number]), _parts(expected[number])
         if actual.shape != wanted.shape:
             raise RefusedError("the shape of the output depends on the values")
         allowance = _allowance(unit.tensors[number], wanted) * (not only_moves)
@@ -119,7 +132,7 @@ def _second_opinions(
         allowance = np.ones(exact.shape)
         if any("SEQUENCE" in op.name for op in unit.operators):
             # A recurrence feeds its rounding back, in the reference just as much.
-            allowance += _distance(expected, exact).max()
+            allowance += _distance(expected, exact).max(initial=0)
         yield exact, allowance
     elif tensor.dtype == "bool" and any(it.quantized for it in unit.used.values()):
         # LiteRT compares in fixed point, where neighbours less than 1/256 apart may be equal.
@@ -155,7 +168,7 @@ def _sensitivity(
     random = np.random.default_rng(0)
 
     def nudged(values: Array) -> Array:
-        if values.dtype.kind != "f":
+        if values.dtype.kind not in "fc":
             return values
         nudges = random.choice((-_NUDGE, _NUDGE), values.shape) * np.finfo(values.dtype).eps
         return np.asarray(values * (1 + nudges), values.dtype)
@@ -163,5 +176,6 @@ def _sensitivity(
     moved = np.zeros(expected.shape)
     for _ in range(_NUDGES):
         result = reference.run(unit, {number: nudged(seen[number]) for number in unit.inputs})
-        moved = np.maximum(moved, np.nan_to_num(_distance(result[output], expected), posinf=0))
+        distance = _distance(_parts(result[output]), expected)
+        moved = np.maximum(moved, np.nan_to_num(distance, posinf=0))
     return moved

@@ -6,7 +6,7 @@ from dataclasses import replace
 from armnn_deploy.check import samples
 from armnn_deploy.check.comparison import Comparer, Comparison
 from armnn_deploy.check.edge_values import edge_values
-from armnn_deploy.check.layers import fused_tensors, layers_by_operator
+from armnn_deploy.check.layers import absent_tensors, layers_by_operator
 from armnn_deploy.check.tracing import Tracer
 from armnn_deploy.link.runner import Run
 from armnn_deploy.model.graph import Graph, Values, side_by_side
@@ -87,7 +87,7 @@ def _sample_count(graph: Graph, units: Sequence[Graph]) -> int:
 def _units(comparer: Comparer, final: Comparison) -> Iterator[Graph]:
     """The operators, or fused groups of them, that other inputs can take down other paths."""
     graph = final.graph
-    hidden = fused_tensors(graph, final.run.layers)
+    hidden = absent_tensors(graph, final.run.layers)
     running = layers_by_operator(graph, final.run.layers).keys() - graph.shape_arithmetic
     for op in graph.working_operators:
         if op in running and hidden.isdisjoint(op.outputs):
