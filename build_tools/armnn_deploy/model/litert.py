@@ -106,6 +106,9 @@ class LiteRt:
             raise HostError(f"LiteRT {outcome.ending}\n{said[-1]}".strip())
         if outcome.status > 0:  # a model can bring about a signal, but not this
             raise RuntimeError(f"the LiteRT worker {outcome.ending}:\n{''.join(said)}")
+        if outcome.status == -signal.SIGABRT and not optimized:
+            # Some reference kernels assert what the usual ones do not need: SOFTMAX, a large scale.
+            return self.run(graph, values, optimized=True)
         raise RefusedError(f"LiteRT {outcome.ending}. {said[-1]}")
 
     def _start(self) -> "subprocess.Popen[str]":
