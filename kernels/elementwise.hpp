@@ -19,15 +19,19 @@ public:
     void Run(const Buffers& buffers, Share share) const override {
         const Range part = share.Of(bytes_, kCacheLine);
         const uint8_t* second = Step::kInputs == 2 ? buffers.operand : buffers.input;
-        const int rest = part.Size() % kCacheLine, last = part.end - rest;
-        RunLines(buffers.input + part.begin, second + part.begin, buffers.output + part.begin,
-                 part.Size() / kCacheLine);
+        RunBytes(buffers.input + part.begin, second + part.begin, buffers.output + part.begin,
+                 part.Size());
+    }
+
+    void RunBytes(const uint8_t* a, const uint8_t* b, uint8_t* out, int count) const {
+        const int rest = count % kCacheLine, last = count - rest;
+        RunLines(a, b, out, count / kCacheLine);
         if (rest == 0) return;
         alignas(kCacheLine) uint8_t lines[2][kCacheLine]{};
-        std::memcpy(lines[0], buffers.input + last, rest);
-        std::memcpy(lines[1], second + last, rest);
+        std::memcpy(lines[0], a + last, rest);
+        std::memcpy(lines[1], b + last, rest);
         RunLines(lines[0], lines[1], lines[0], 1);
-        std::memcpy(buffers.output + last, lines[0], rest);
+        std::memcpy(out + last, lines[0], rest);
     }
 
 private:

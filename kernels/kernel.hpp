@@ -37,7 +37,7 @@ enum class Curve { kLogistic, kTanh, kHardSwish };
 
 struct Layer {
     Tensor input, output;
-    Tensor operand;  // the addend; or the weights, of which only the encoding is read
+    Tensor operand;  // the addend or factor; or the weights, of which only the encoding is read
     Axis rows, columns;
     std::vector<float> channel_scales;  // if not empty, these replace operand.scale
     bool weights_by_depth = false;      // [depth][output channel], not [output channel][depth]
@@ -112,6 +112,8 @@ std::unique_ptr<Kernel> MakeAddQ8(const Layer& layer);    // nor scales over kAd
 std::unique_ptr<Kernel> MakeSoftmax(const Layer& layer);  // over the channels
 std::unique_ptr<Kernel> MakeCurveQ8(const Layer& layer);
 std::unique_ptr<Kernel> MakeCurveF32(const Layer& layer);  // not tanh
+// The input or the operand may be shorter than the output, and then repeats.
+std::unique_ptr<Kernel> MakeMulQ8(const Layer& layer);
 // Pixels of at least kPoolPixelBytes. Only an average may change the encoding.
 std::unique_ptr<Kernel> MakePool(const Layer& layer);
 // These two keep the encoding.

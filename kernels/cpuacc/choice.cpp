@@ -195,11 +195,28 @@ std::optional<Choice> ChooseFor(const armnn::Pooling2dDescriptor& how, const Inf
     return CHOICE(MakePool, layer);
 }
 
+// Whether broadcasting `part` to the shape of `whole` only repeats it from end to end.
+bool Repeats(const Tensor& part, const Tensor& whole) {
+    int shared = 1;
+    for (int Tensor::*axis : {&Tensor::channels, &Tensor::width, &Tensor::height, &Tensor::batch}) {
+        if (part.*axis != whole.*axis) break;
+        shared *= part.*axis;
+    }
+    return shared == part.Elements();
+}
+
 std::optional<Choice> ChooseFor(const armnn::ElementwiseBinaryDescriptor& how, const Infos& inputs,
                                 Layer& layer) {
+    if (!ReadActivations(inputs.at(1), layer.operand) || layer.operand.type != layer.input.type) {
+        return std::nullopt;
+    }
+    if (how.m_Operation == armnn::BinaryOperation::Mul && !IsFloat(layer) &&
+        Repeats(layer.input, layer.output) && Repeats(layer.operand, layer.output) &&
+        std::max(layer.input.Elements(), layer.operand.Elements()) == layer.output.Elements()) {
+        return CHOICE(MakeMulQ8, layer);
+    }
     const bool takes =
         how.m_Operation == armnn::BinaryOperation::Add &&
-        ReadActivations(inputs.at(1), layer.operand) && layer.operand.type == layer.input.type &&
         layer.input.Elements() == layer.output.Elements() &&
         layer.operand.Elements() == layer.output.Elements() &&
         std::max(layer.input.scale, layer.operand.scale) <= kAddScaleRatio * layer.output.scale;

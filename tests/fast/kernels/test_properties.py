@@ -11,6 +11,8 @@ from support.tool import ROOT, emulate
 FAMILIES = ["conv", "dense", "depthwise", "pool", "add", "softmax", "curve", "clamp", "copy"]
 EVERY_KERNEL = [
     ("winograd", "float32"),
+    ("mul", "int8"),
+    ("mul", "uint8"),
     *((family, dtype) for family in FAMILIES for dtype in ("int8", "uint8", "float32")),
 ]
 

@@ -93,6 +93,21 @@ public:
         return made;
     }
 
+    // One factor may be a pixel, a row or a single value. Some scales exceed 1, and some vanish.
+    Case Multiply() {
+        Case made = Clamp();
+        Layer& layer = made.layer;
+        layer.operand = Encoded(layer.input);
+        layer.output = Encoded(layer.input);
+        layer.operand.scale *= Pick({0.2f, 0.2f, 0.2f, 30.f, 1e-9f});
+        Tensor& shorter = Chance(2) ? layer.input : layer.operand;
+        int* const sizes[] = {&shorter.batch, &shorter.height, &shorter.width, &shorter.channels};
+        for (int axis = Between(0, 4); axis > 0; --axis) *sizes[axis - 1] = 1;
+        made.input = Values(layer.input, layer.input.Elements());
+        made.operand = Values(layer.operand, layer.operand.Elements());
+        return made;
+    }
+
     Case Softmax() {
         Case made = Unary();
         made.layer.beta = Pick({1.0f, 1.0f, 0.1f, 3.0f, 100.0f});

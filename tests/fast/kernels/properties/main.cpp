@@ -58,6 +58,7 @@ const std::map<std::string, Family> kFamilies = {
       ConvolveDepthwise, 0.751}},
     {"pool", {MakePool, MakePool, [](Generator& g) { return g.Pool(); }, Pool, 0.501}},
     {"add", {MakeAddQ8, MakeAddF32, [](Generator& g) { return g.Add(); }, Add, 0.751}},
+    {"mul", {MakeMulQ8, nullptr, [](Generator& g) { return g.Multiply(); }, Multiply, 0.751}},
     {"softmax",
      {MakeSoftmax, MakeSoftmax, [](Generator& g) { return g.Softmax(); }, Softmax, 0.501}},
     {"curve",

@@ -102,6 +102,12 @@ inline Expected Add(const Case& of, Position at) {
     return {Input(of, at.index) + Real(of.operand, operand, at.index, operand.scale), 1};
 }
 
+inline Expected Multiply(const Case& of, Position at) {
+    const Tensor& operand = of.layer.operand;
+    const double factor = Real(of.operand, operand, at.index % operand.Elements(), operand.scale);
+    return {Input(of, at.index % of.layer.input.Elements()) * factor, 1};
+}
+
 inline Expected Softmax(const Case& of, Position at) {
     double sum = 0;
     for (int other = 0; other < of.layer.input.channels; ++other) {
