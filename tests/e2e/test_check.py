@@ -104,6 +104,21 @@ def test_each_fallback_has_arm_nns_reason_and_can_be_forbidden(runner, model_fil
     assert "ARG_MAX (operator 1) runs on CpuRef" in done.stdout and "64-bit" in done.stdout
 
 
+@pytest.mark.parametrize("stock", [False, True])
+def test_drift_is_no_fault_in_a_model_that_computes_its_shapes(check, stock):
+    net = Net("int8")
+    x = net.input(1, 12, 12, 16)
+    for _ in range(3):
+        x = net.depthwise(net.swish(net.conv(x, 16, 1)), kernel=5)
+        weights = net.reshape_as_keras(net.mean(x), 1, 1, 16)
+        x = net.binary("MUL", x, net.unary("LOGISTIC", net.conv(weights, 16, 1)))
+        net.graph.tensors[x.index].quantization.scale[0] /= 2  # which magnifies the drift
+    checked = check(net.finish(x), stock_kernels=stock)
+    assert checked.verdict == "ok" and not checked.placement
+    assert all(it.own_error for it in checked.operators if it.op in ("MUL", "DEPTHWISE_CONV_2D"))
+    assert (checked.outputs[0].drift.amount > 1) == stock
+
+
 def test_a_real_crash_is_traced(check):
     net = Net()
     x = net.conv(net.input(1, 4, 4, 3), 2)

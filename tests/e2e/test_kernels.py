@@ -144,3 +144,27 @@ def test_convolutions_round_exactly_as_litert_does_so_that_nothing_drifts(dtype)
         x = net.conv(net.depthwise(x, activation=activation), 40, 1)
     model = net.finish(x)
     assert_close_to_litert(model, run(model, threads=3)[0], steps=0)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+def test_products_round_exactly_as_litert_does_too(dtype):
+    net = Net(dtype)
+    x = net.input(2, 20, 20, 24)
+    taken = [x.shape, (1, 1, 1, 24), (20, 24), (1,)]
+    products = [net.binary("MUL", x, net.constant(*shape)) for shape in taken]
+    products.append(net.binary("MUL", net.constant(24), x, "RELU6"))
+    model = net.finish(*products)
+    outputs, trace = run(model, threads=3)
+    assert trace.count(("ElementwiseBinary", "MakeMulQ8")) == len(products)
+    assert_close_to_litert(model, outputs, steps=0)
+
+
+@pytest.mark.parametrize(
+    "shapes", [((2, 3, 4, 8), (2, 1, 1, 8)), ((1, 3, 4, 8), (1, 3, 4, 1)), ((4, 1), (1, 8))]
+)
+def test_a_factor_that_does_not_simply_repeat_is_left_to_acl(shapes):
+    net = Net("int8")
+    model = net.finish(net.binary("MUL", *(net.input(*shape) for shape in shapes)))
+    outputs, trace = run(model)
+    assert {kernel for kind, kernel in trace if kind == "ElementwiseBinary"} == {"stock"}
+    assert_close_to_litert(model, outputs)

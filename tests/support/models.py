@@ -242,6 +242,21 @@ class Net:
         settings = options("Reshape", newShape=list(shape))
         return self.op("RESHAPE", [x, self.integers(shape)], self.like(x, shape), settings)
 
+    def reshape_as_keras(self, x, *shape):
+        """The batch comes first, and is looked up as the model runs."""
+        sizes = self.tensor([len(x.shape)], "int32")
+        self.op("SHAPE", [x], sizes, options("Shape", outType=schema.TensorType.INT32))
+        first = [sizes, *(self.integers([it]) for it in (0, 1, 1))]
+        batch = self.tensor((), "int32")
+        self.op("STRIDED_SLICE", first, batch, options("StridedSlice", shrinkAxisMask=1))
+        parts = [batch, *map(self.integers, shape)]
+        packed = self.tensor([len(parts)], "int32")
+        self.op("PACK", parts, packed, options("Pack", valuesCount=len(parts)))
+        return self.op("RESHAPE", [x, packed], self.like(x, (x.shape[0], *shape)))
+
+    def swish(self, x):
+        return self.binary("MUL", x, self.unary("LOGISTIC", x))
+
     def transpose(self, x, *order):
         shape = [x.shape[axis] for axis in order]
         return self.op("TRANSPOSE", [x, self.integers(order)], self.like(x, shape))

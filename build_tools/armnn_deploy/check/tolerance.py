@@ -41,9 +41,10 @@ def _allowance(tensor: Tensor, expected: Array) -> Array:
     if expected.dtype.kind != "f":
         return np.full(expected.shape, float(tensor.quantized))
     precision = np.finfo(expected.dtype)
-    scale = np.abs(np.nan_to_num(expected.astype(np.float64))) + _typical(expected)
+    sizes = np.abs(np.nan_to_num(expected.astype(np.float64))), _typical(expected)
+    rounding = sum(np.sqrt(float(precision.eps)) * size for size in sizes)
     # NEON on 32-bit Arm flushes subnormal numbers to zero.
-    return np.asarray(np.sqrt(float(precision.eps)) * scale + float(precision.smallest_normal))
+    return np.asarray(rounding + float(precision.smallest_normal))
 
 
 def _distance(actual: Array, expected: Array) -> Array:
@@ -65,6 +66,7 @@ def _error(actual: Array, expected: Array, shares: Array) -> Deviation:
     distance = _distance(actual, expected)
     if not in_steps:
         distance = distance / (np.abs(np.nan_to_num(expected)) + (_typical(expected) or 1.0))
+        distance = np.nan_to_num(distance, nan=np.inf)  # both may overflow
     # JSON has no infinity.
     amount, share = (min(float(each.max(initial=0)), 1e30) for each in (distance, shares))
     bias = float(np.mean(actual.astype(np.float64) - expected)) if in_steps and actual.size else 0.0
