@@ -6,7 +6,7 @@ from dataclasses import replace
 from armnn_deploy.check import samples
 from armnn_deploy.check.comparison import Comparer, Comparison
 from armnn_deploy.check.edge_values import edge_values
-from armnn_deploy.check.layers import fused_tensors, in_armnn, layers_by_operator
+from armnn_deploy.check.layers import absent_tensors, in_armnn, layers_by_operator
 from armnn_deploy.check.tracing import Tracer
 from armnn_deploy.libraries.pinned.parser import parser_support
 from armnn_deploy.link.runner import Run
@@ -108,7 +108,7 @@ def _sample_count(graph: Graph, units: Sequence[Graph]) -> int:
 def _units(comparer: Comparer, final: Comparison) -> Iterator[Graph]:
     """The operators, or fused groups of them, that other inputs can take down other paths."""
     graph = final.graph
-    hidden = fused_tensors(graph, final.run.layers)
+    hidden = absent_tensors(graph, final.run.layers)
     running = layers_by_operator(graph, final.run.layers).keys() - graph.shape_arithmetic
     armnns = layers_by_operator(graph, in_armnn(final.run.layers))
     for op in graph.working_operators:

@@ -22,7 +22,7 @@ A tensor whose shape varies has a single row, with the values of all samples one
 """
 
 DETECTION = "TFLite_Detection_PostProcess"
-_WEIGHTED = ("CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV", "BATCH_MATMUL", "SEQUENCE_LSTM")
+_WEIGHTED = ("CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV", "BATCH_MATMUL", "LSTM", "RNN", "SVDF")
 _RANDOM = ("MULTINOMIAL", "RANDOM_STANDARD_NORMAL", "RANDOM_UNIFORM")
 _USUAL_ITERATIONS = 32
 

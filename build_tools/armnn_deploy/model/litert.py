@@ -80,6 +80,8 @@ def _without_hybrids(graph: Graph) -> Graph:
 def foreign_operators(graph: Graph) -> list[Operator]:
     """The custom operators that LiteRT cannot run."""
     known = interpreter_support().kernels
+    if not any(op.custom for op in graph.operators):
+        return []
     return [op for op in for_reference(graph).operators if op.custom and op.name not in known]
 
 
@@ -135,6 +137,9 @@ class LiteRt:
             raise HostError(f"LiteRT {outcome.ending}\n{said[-1]}".strip())
         if outcome.status > 0:  # a model can bring about a signal, but not this
             raise RuntimeError(f"the LiteRT worker {outcome.ending}:\n{''.join(said)}")
+        if outcome.status == -signal.SIGABRT and not optimized:
+            # Some reference kernels assert what the usual ones do not need: SOFTMAX, a large scale.
+            return self.run(graph, values, optimized=True)
         raise RefusedError(f"LiteRT {outcome.ending}. {said[-1]}")
 
     def _start(self) -> "subprocess.Popen[str]":

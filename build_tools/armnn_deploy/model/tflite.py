@@ -4,7 +4,6 @@ import copy
 import re
 import struct
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -92,7 +91,7 @@ def _graph(number: int, model: Any, buffers: Sequence[memoryview | None]) -> Gra
     subgraph = model.subgraphs[number]
     tensors = tuple(_tensor(tensor, buffers) for tensor in _listed(subgraph.tensors))
     operators = tuple(
-        replace(_operator(index, op, _at(model.operatorCodes, op.opcodeIndex)), subgraph=number)
+        operator_of(index, op, _at(model.operatorCodes, op.opcodeIndex), number)
         for index, op in enumerate(_listed(subgraph.operators))
     )
     graph = Graph(tensors, operators, _listed(subgraph.inputs), _listed(subgraph.outputs))
@@ -119,7 +118,7 @@ def _tensor(tensor: Any, buffers: Sequence[memoryview | None]) -> Tensor:
     )
 
 
-def _operator(index: int, op: Any, code: Any) -> Operator:
+def operator_of(index: int, op: Any, code: Any, subgraph: int) -> Operator:
     # Codes above 127 went into a second field, and writers differ in which they fill.
     number = max(code.builtinCode, code.deprecatedBuiltinCode)
     name = _names("BuiltinOperator").get(number, f"BUILTIN_{number}")
@@ -133,6 +132,7 @@ def _operator(index: int, op: Any, code: Any) -> Operator:
         options=_options(op.builtinOptions or op.builtinOptions2),
         source=op,
         code=code,
+        subgraph=subgraph,
     )
 
 

@@ -57,7 +57,7 @@ class Editor:
         elif options is not None:
             source.builtinOptions2 = options
             source.builtinOptions2Type = getattr(schema.BuiltinOptions2, kind)
-        return tflite._operator(like.index, source, _code(name, version))
+        return tflite.operator_of(like.index, source, _code(name, version), like.subgraph)
 
     def custom(
         self,
@@ -69,7 +69,7 @@ class Editor:
     ) -> Operator:
         source = schema.OperatorT(inputs=inputs, outputs=outputs)
         source.customOptions = np.frombuffer(custom_options, np.uint8)
-        return tflite._operator(like.index, source, _code("CUSTOM", 1, code))
+        return tflite.operator_of(like.index, source, _code("CUSTOM", 1, code), like.subgraph)
 
     def finished(self, operators: Sequence[Operator]) -> Graph:
         return replace(self._graph, tensors=tuple(self.tensors), operators=tuple(operators))
@@ -100,7 +100,7 @@ def with_options(op: Operator, **fields: object) -> Operator:
     union = "builtinOptions" if source.builtinOptions else "builtinOptions2"
     setattr(source, union, copy.copy(getattr(source, union)))
     vars(getattr(source, union)).update(fields)
-    return tflite._operator(op.index, source, op.code)
+    return tflite.operator_of(op.index, source, op.code, op.subgraph)
 
 
 @cache  # a file lists each record once, and tells them apart by identity

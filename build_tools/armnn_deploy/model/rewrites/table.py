@@ -10,11 +10,12 @@ from armnn_deploy.model.rewrites.editor import Editor
 
 _Table = dict[Callable[[Draft], None], str]
 
-_FOR_REFERENCE: _Table = {
+_FOR_ALL: _Table = {
     convolutions.mediapipe_transposed: "It became the TRANSPOSE_CONV that MediaPipe means by it.",
 }
+_FOR_REFERENCE: _Table = {**_FOR_ALL, weights.packed_hybrid: "Its weights became plain int8."}
 _FOR_BOTH: _Table = {
-    **_FOR_REFERENCE,
+    **_FOR_ALL,
     weights.sparse: "Its sparse weights were made dense, which the fast kernels need.",
     weights.narrow: "Its weights were widened to int8, which the fast kernels need.",
 }

@@ -10,7 +10,6 @@ from armnn_deploy.model.graph import NUMERIC_TYPES, Array, Tensor
 from armnn_deploy.model.rewrites.draft import Draft
 
 _BITS = {"int4": 4, "int2": 2}
-_RECURRENT = ("SVDF", "RNN", "LSTM")
 
 
 def narrow(draft: Draft) -> None:
@@ -23,6 +22,13 @@ def sparse(draft: Draft) -> None:
         _restore(draft, _dense)
 
 
+def packed_hybrid(draft: Draft) -> None:
+    """Plain int8, which the reference can then turn into floats."""
+    is_float = all(draft[number].dtype == "float32" for number in draft.op.outputs)
+    if draft.op.is_weighted and is_float and any(draft[n].quantized for n in draft.op.inputs):
+        _restore(draft, lambda it: _dense(it) if it.source.sparsity else _widened(it))
+
+
 def hybrid(draft: Draft) -> None:
     op = draft.op
     if any(draft[number].dtype != "float32" for number in op.outputs):
@@ -31,7 +37,7 @@ def hybrid(draft: Draft) -> None:
     is_misread_table = op.name == "EMBEDDING_LOOKUP" and any(
         len(draft[number].scales) > 1 or any(draft[number].zero_points) for number in op.inputs
     )
-    if not (op.is_weighted or op.name.endswith(_RECURRENT) or is_misread_table):
+    if not (op.is_weighted or is_misread_table):
         return
     unpacked = {}
     for number in dict.fromkeys(op.inputs):
