@@ -11,7 +11,7 @@ from armnn_deploy.check.tracing import Tracer
 from armnn_deploy.libraries.pinned.parser import parser_support
 from armnn_deploy.link.runner import Run
 from armnn_deploy.model.deployment import TFLITE
-from armnn_deploy.model.graph import Graph, Operator, Values, side_by_side
+from armnn_deploy.model.graph import Graph, Operator, Tensor, Values, side_by_side
 from armnn_deploy.model.litert import RefusedError
 
 _FEW_VALUES = 128
@@ -116,11 +116,15 @@ def _units(comparer: Comparer, final: Comparison) -> Iterator[Graph]:
             group = (op, *graph.ancestors(op.inputs, hidden))
             unit = replace(comparer.part(graph, group), outputs=op.outputs)
             tensors = (unit.tensors[number] for number in (*unit.inputs, *unit.outputs))
-            is_plain = unit.inputs and all(it.is_array and it.size for it in tensors)
+            is_plain = unit.inputs and all(map(_has_extremes, tensors))
             if is_plain and all(
                 _has_edges(graph, it, op in armnns) for it in unit.working_operators
             ):
                 yield unit
+
+
+def _has_extremes(tensor: Tensor) -> bool:
+    return tensor.is_array and tensor.size > 0 and tensor.dtype in parser_support().tensor_types
 
 
 def _has_edges(graph: Graph, op: Operator, is_in_armnn: bool) -> bool:
