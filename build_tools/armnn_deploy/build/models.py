@@ -65,8 +65,8 @@ def restarts(model: CheckedModel) -> Finding:
     return Finding(
         "state-not-kept",
         Severity.WARNING,
-        f"{model.name}: only models/{model.name}.tflite carries the state from one inference to the "
-        "next, as LiteRT does. Your own file runs too, in Arm NN alone, and starts anew each time.",
+        f"{model.name}: only models/{model.name}.tflite carries the state from one inference to "
+        "the next, as LiteRT does. Your own file runs too, in Arm NN alone, but starts anew.",
         "Ship that file. In an application, load it with armnn_deploy::Model.",
     )
 

@@ -1,4 +1,4 @@
-"""The file that goes to the board, from a graph and a placement. `docs/tflite.md` has its format."""
+"""The file for the board, from a graph and a placement. `docs/tflite.md` has its format."""
 
 import struct
 from collections.abc import Iterable, Mapping

@@ -8,10 +8,14 @@ from collections.abc import Collection, Iterator
 from armnn_deploy.model.graph import Graph, Operator
 from armnn_deploy.model.stretches import Stretch, in_stretches
 
-_COST_OF_A_STRETCH = 6000
-_COST_OF_A_LAYER = 2000
-_GAIN_OF_A_HEAVY_LAYER = 2000
-_GAIN_OF_A_STEP = 0.5
+_COST_OF_A_STRETCH = 14_000
+_COST_OF_A_LAYER = 5_000
+"""What Arm NN spends on a light layer, whatever its size, beyond what TFLite does."""
+_GAIN_OF_A_HEAVY_LAYER = 2_000
+_GAIN_PER_STEP = {"DEPTHWISE_CONV_2D": 3.0, "AVERAGE_POOL_2D": 6.0, "MAX_POOL_2D": 3.0}
+_GAIN_PER_MULTIPLICATION = 0.7
+_GAIN_PER_VALUE = {"SOFTMAX": 20, "TRANSPOSE": -8, "GATHER": -2}
+_GAIN_PER_QUANTIZED_VALUE = {"SUB": 90, "RSQRT": 300}
 
 
 def better_on_tflite(graph: Graph, already: Collection[Operator]) -> Iterator[Operator]:
@@ -23,9 +27,14 @@ def better_on_tflite(graph: Graph, already: Collection[Operator]) -> Iterator[Op
 
 
 def _gain(graph: Graph, op: Operator) -> float:
-    if op.is_weighted or op.name.endswith("POOL_2D"):
-        return _GAIN_OF_A_HEAVY_LAYER + _GAIN_OF_A_STEP * graph.work(op)
-    return -_COST_OF_A_LAYER
+    if op.is_weighted or op.name in _GAIN_PER_STEP:
+        per_step = _GAIN_PER_STEP.get(op.name, _GAIN_PER_MULTIPLICATION)
+        return _GAIN_OF_A_HEAVY_LAYER + per_step * graph.work(op)
+    if op.name == "RESHAPE":  # inside a stretch it is often dropped, and at an end it is a copy
+        return -1
+    result = graph.tensors[op.outputs[0]]
+    per_value = _GAIN_PER_VALUE | (_GAIN_PER_QUANTIZED_VALUE if result.quantized else {})
+    return per_value.get(op.name, 0) * result.size - _COST_OF_A_LAYER
 
 
 def _most_gainful(graph: Graph, stretch: Stretch) -> Stretch:

@@ -32,7 +32,7 @@ def left_to_tflite(graph: Graph) -> dict[Operator, str]:
 
 
 def outlook(model: Graph) -> Iterator[Finding]:
-    """For `inspect`. Whether a backend takes an operator's types and sizes shows only in `check`."""
+    """For `inspect`. Whether a backend takes the types and sizes shows only in `check`."""
     rewrites, left = {}, dict[Operator, str]()
     for graph in map(model.subgraph, range(len(model.subgraphs))):
         editor = Editor(graph)
