@@ -157,6 +157,8 @@ class IdTracer:
             after = self._enter(target, state, chain)
             if after is None:
                 return None
+            if site not in self._followed and not self._used_registry(chain):
+                self._name_result(state, after)
             state, result = after, after.registers.get(convention.result)
         else:
             self._note_departures(state, chain, target)
@@ -186,6 +188,22 @@ class IdTracer:
             return False
         return wanted and self._image.is_code(target)
 
+    def _used_registry(self, chain: tuple[int, ...]) -> bool:
+        return any(at[: len(chain)] == chain for at in (*self._trace.calls, *self._trace.removals))
+
+    def _name_result(self, before: State, after: State) -> None:
+        """A constructor that only seemed to lead to the registry is still known by its arguments.
+
+        Its code tells less than they do: the length comes from `strlen`, and decides the rest.
+        """
+        given = _fresh_registers(before)
+        place, source, third = map(given.get, self._walker.convention.arguments)
+        if place is None or self._string(before, place):
+            return
+        is_judged = not isinstance(after.notes.get(place, _MadeBy(())), _MadeBy)
+        if not is_judged and after.load(place, self._image.word_size) is None:
+            self._try_as_constructor(after, place, source, third)
+
     def _note_registration(self, state: State, chain: tuple[int, ...]) -> None:
         registry, name, _ = map(state.registers.get, self._walker.convention.arguments)
         # Link-time optimisation may drop the first argument, as there is only one registry.
@@ -202,18 +220,15 @@ class IdTracer:
     def _skip(self, state: State, site: int, target: Value) -> Value:
         """Account for a call that is not followed, and give a stand-in for its result."""
         convention = self._walker.convention
-        given = {k: v for k, v in state.registers.items() if k not in state.stale}
+        given = _fresh_registers(state)
         first, second, third = arguments = list(map(given.get, convention.arguments))
         result = self._results.setdefault(site, RESULTS[len(self._results) % len(RESULTS)])
         self._skipped[result] = site, target
         for address in arguments:
             if address is not None and (text := self._string(state, address)):
                 state.notes[address] = text
-        if first is not None and second is not None and self._is_writable(first):
-            constant = self._image.text(second) or self._characters(state, second)
-            if text := constant or self._string(state, second):
-                self._construct(state, first, text, second if constant else None, third)
-                return first
+        if self._try_as_constructor(state, first, second, third):
+            return first
         for address in arguments:
             # The callee may change a variable whose address it is given. Strings keep theirs.
             pointer = state.load(address, self._image.word_size)
@@ -230,6 +245,14 @@ class IdTracer:
             if address is not None and self._is_writable(address):
                 state.notes.setdefault(address, _MadeBy((*source, site)))
         return result
+
+    def _try_as_constructor(self, state: State, place: Value, source: Value, third: Value) -> bool:
+        if place is None or source is None or not self._is_writable(place):
+            return False
+        constant = self._image.text(source) or self._characters(state, source)
+        if text := constant or self._string(state, source):
+            self._construct(state, place, text, source if constant else None, third)
+        return bool(text)
 
     def _construct(self, state: State, place: int, text: str, start: Value, third: Value) -> None:
         is_end = start is not None and third is not None and 0 < third - start <= len(text)
@@ -319,3 +342,7 @@ class IdTracer:
         if region:
             return region.writable
         return address >= 0x1000 and address not in self._walker.import_names
+
+
+def _fresh_registers(state: State) -> dict[str, int]:
+    return {name: value for name, value in state.registers.items() if name not in state.stale}

@@ -5,7 +5,7 @@ from elftools.elf.elffile import ELFFile
 
 from armnn_deploy.audit.auditing import audit_file
 from armnn_deploy.link.registrars import find_registrars
-from support.binaries import findings, statuses, whole, with_init_array
+from support.binaries import Workshop, findings, statuses, whole, with_init_array
 
 NPU = "AcmeNeuralProcessor9"
 HEAD = """#include "miniature.hpp"
@@ -73,6 +73,20 @@ def test_ways_of_naming_an_id(miniature, initialiser):
     )
     assert statuses(result) == dict.fromkeys(run.stdout.split(), "registered")
     assert result.ok
+
+
+@pytest.mark.parametrize("machine", ["arm", "aarch64"])
+def test_a_constructor_that_could_register_but_does_not(tmp_path, machine):
+    shop = Workshop(tmp_path, machine, ("-O2", "-fPIC"))
+    source = """
+        __attribute__((noipa, flatten)) void Make(void* place, const char* text) {
+            if (!text) Add("Fallback");
+            new (place) BackendId(text);
+        }
+        alignas(BackendId) static char id[sizeof(BackendId)];
+        static int x = (Make(id, "CpuRef"), Add(*reinterpret_cast<BackendId*>(id)), 0);"""
+    (registrar,) = find_registrars([shop.archive("a.a", shop.compile("a.o", HEAD + source))])
+    assert registrar.backends == ("CpuRef",)
 
 
 @pytest.mark.parametrize(
