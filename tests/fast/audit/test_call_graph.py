@@ -33,3 +33,20 @@ def test_a_call_inside_another_instruction_leads_nowhere(tmp_path, machine):
     leading, _ = Graph(Walker(image)).leading_to({image.code_address(at["goal"])}, [], [])
     assert at["caller"] in leading
     assert at["decoy"] not in leading
+
+
+def test_a_page_address_ends_with_its_function(tmp_path):
+    """The first argument plus a member's offset is no sequel to the last function's `adrp`."""
+    shop = Workshop(tmp_path, "aarch64", ("-O2", "-fno-toplevel-reorder"))
+    source = """extern "C" {
+        alignas(4096) char page[32];
+        char* former() { return page + 16; }
+        char* member(char* object) { return object + 16; }
+        }
+        int main() {}"""
+    shop.compile("pages.o", source)
+    elf = Elf.open(shop.link("pages", "pages.o"))
+    at = {symbol.name: symbol.value for symbol in elf.symbols}
+    leading, _ = Graph(Walker(load_image(elf))).leading_to({at["page"] + 16}, at.values(), [])
+    assert at["former"] in leading
+    assert at["member"] not in leading

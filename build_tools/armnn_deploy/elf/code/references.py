@@ -36,19 +36,25 @@ _Sites = tuple[Addresses, Addresses]
 _FURTHEST_PARTNER = 1024
 
 
-def scan_references(image: Image) -> References:
-    scan = {"arm": _arm, "aarch64": _aarch64, "x86-64": _x86_64}[image.machine]
+def scan_references(image: Image, starts: Addresses) -> References:
+    """`starts` are sorted, and surely start functions."""
     nothing = np.zeros(0, np.int64)
     found = [(Use.CALL, nothing, nothing)]
     for region in image.regions:
         if region.executable and not region.is_plt:
-            found += scan(region, image)
+            found += _scan(region, image, starts)
     found = [each for each in found if each[0] != Use.GOT_OFFSET] + list(_got_entries(found, image))
     return References(
         np.concatenate([sites for _, sites, _ in found]),
         np.concatenate([targets for _, _, targets in found]),
         np.concatenate([np.full(len(sites), use) for use, sites, _ in found]),
     )
+
+
+def _scan(region: Region, image: Image, starts: Addresses) -> _Found:
+    if image.machine == "aarch64":
+        return _aarch64(region, starts)
+    return _arm(region, image) if image.machine == "arm" else _x86_64(region, image)
 
 
 def _got_entries(found: list[tuple[Use, Addresses, Addresses]], image: Image) -> _Found:
@@ -195,7 +201,7 @@ def _constants(
         yield Use.ADDRESS, np.delete(at, load), np.delete(value, load)
 
 
-def _aarch64(region: Region, _image: Image) -> _Found:
+def _aarch64(region: Region, starts: Addresses) -> _Found:
     words = _Words(region, 4)
     for use, opcode in ((Use.CALL, 0x9400_0000), (Use.JUMP, 0x1400_0000)):  # bl, b
         at, word = words.matching(0xFC00_0000, opcode)
@@ -208,6 +214,9 @@ def _aarch64(region: Region, _image: Image) -> _Found:
     for opcode, scale in ((0x9100_0000, 1), (0xF940_0000, 8)):  # add, ldr
         user_at, user = words.matching(0xFFC0_0000, opcode)
         page, low = _pairs((at, word & 31), (user_at, user >> 5 & 31))
+        # In a later function the register holds something else, most often an argument.
+        one, other = np.searchsorted(starts, [at[page], user_at[low]], side="right")
+        page, low = page[one == other], low[one == other]
         yield Use.ADDRESS, user_at[low], base[page] + (user[low] >> 10 & 0xFFF) * scale
 
 

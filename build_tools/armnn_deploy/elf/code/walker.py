@@ -57,7 +57,6 @@ class Walker:
     def __init__(self, image: Image) -> None:
         self.image = image
         self.convention = _CONVENTIONS[image.machine]
-        self.references = scan_references(image)
         self.import_names = {address: name for name, address in image.imports.items()}
         self.steps_left = 0
         self.lost_track = False
@@ -68,6 +67,7 @@ class Walker:
         self._returns: dict[int, bool] = {}
         self._searches = 0
         self._unwind = UnwindTables(image)
+        self.references = scan_references(image, self.starts)
 
     @cached_property
     def starts(self) -> Addresses:
