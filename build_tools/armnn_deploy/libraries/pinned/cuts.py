@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
+from armnn_deploy.libraries.pinned.interpreter_cuts import for_other_types
 from armnn_deploy.libraries.pinned.needs import Needs
 from armnn_deploy.libraries.pinned.owners import Owner, Role, handler_key, owner_of
 from armnn_deploy.libraries.pinned.runtime_cuts import unused_by_runner
@@ -74,6 +75,7 @@ class Rules:
             "layers": self.layer,
             "workloads and support checks": self.workload,
             "kernels for other types and layouts": self.kernel,
+            "TFLite's kernels for other types": self.tflite_kernel,
             "profiling client": self.profiling,
             "libstdc++ and libc": unused_by_runner,
         }
@@ -118,6 +120,9 @@ class Rules:
                 if pattern.match(function) and self.needs.acl_types.isdisjoint(types):
                     return f"CpuAcc's {what} kernels"
         return None
+
+    def tflite_kernel(self, function: str) -> str | None:
+        return for_other_types(function, self.needs.tflite_types)
 
     def profiling(self, function: str) -> str | None:
         return "external profiling" if _PROFILING_CLIENT.match(function) else None
