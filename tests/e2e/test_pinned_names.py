@@ -11,7 +11,14 @@ import pytest
 
 from armnn_deploy.build.pruning.pruner import Pruner
 from armnn_deploy.elf.file import Elf
-from armnn_deploy.libraries.pinned import cuts, optimised, owners, runtime_cuts, symbols
+from armnn_deploy.libraries.pinned import (
+    cuts,
+    interpreter_cuts,
+    optimised,
+    owners,
+    runtime_cuts,
+    symbols,
+)
 from support.libraries import environment, runner_for
 from support.tool import WANDBOARD
 
@@ -23,9 +30,10 @@ _TOKEN = re.compile(r"\\.|\[.*?\]|\(\?!.*?\)|\(\?:|\)\??|.")
 @cache
 def functions():
     """By mangled name, the names that the rules see, on both architectures."""
-    archives = [runner_for().program.with_name("libarmnn_kernels.a")]
+    ours = ("libarmnn_kernels.a", "libarmnn_model.a")
+    archives = [runner_for().with_interpreter().program.with_name(name) for name in ours]
     for here in map(environment, (WANDBOARD, "aarch64-raspberrypi4")):
-        archives += here.libraries.archives
+        archives += here.libraries_with_interpreter.archives
         archives += [here.target.library(f"lib{it}.a") for it in runtime_cuts.RUNTIME_LIBRARIES]
     return Pruner(archives).names
 
@@ -72,7 +80,7 @@ def dead_branches(table):
 
 TABLES = {
     f"{module.__name__.rpartition('.')[2]}.{name}": value
-    for module in (cuts, owners, runtime_cuts, symbols)
+    for module in (cuts, interpreter_cuts, owners, runtime_cuts, symbols)
     for name, value in vars(module).items()
     if name.isupper() and any(patterns_in(value))
 }

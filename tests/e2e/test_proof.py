@@ -73,8 +73,8 @@ def test_results_that_differ_in_their_last_bit(refused, monkeypatch):
 def test_a_placement_that_is_not_the_checked_one(refused, monkeypatch):
     right = preparation.model_files
 
-    def misplaced(models, *others, **more):
-        return right([replace(it, placement={1: "CpuRef"}) for it in models], *others, **more)
+    def misplaced(models, embedded):
+        return right([replace(it, placement={1: "CpuRef"}) for it in models], embedded)
 
     monkeypatch.setattr(preparation, "model_files", misplaced)
     assert "its layers or their backends are not those" in refused("--no-prune")

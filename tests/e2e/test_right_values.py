@@ -74,28 +74,25 @@ def test_a_pruned_program_is_exact_on_hard_inputs(tmp_path, backend):
 
 
 @pytest.mark.parametrize(
-    ("name", "refused"),
+    "name",
     [
-        ("batch_matmul_ranks", None),
-        ("broadcast_to", "BROADCAST_TO"),
-        ("cast_int64", None),
-        ("floor_div_negative", None),
-        ("greater_than_scalar", None),
-        ("pow_negative_base", None),
-        ("reduce_max_large_int32", None),
-        ("repeated_output", "TANH"),
-        ("transpose_conv_narrow", None),
+        "batch_matmul_ranks",
+        "broadcast_to",
+        "cast_int64",
+        "floor_div_negative",
+        "greater_than_scalar",
+        "pow_negative_base",
+        "reduce_max_large_int32",
+        "repeated_output",
+        "transpose_conv_narrow",
     ],
 )
-def test_a_known_fault_is_right_or_refused_by_name(name, refused):
+def test_a_known_fault_is_right(name):
     path = public_model(f"../faults/{name}.tflite")
     checked = checking.check(read_model(path, {}), runner_for(), BOARD)
-    if refused:
-        assert not checked.ok and refused in checked.findings[0].message
-        return
     assert checked.ok, checked.findings
     inputs = [values.tobytes() for values in np.load(path.with_suffix(".npz")).values()]
-    run = runner_for().run(checked.content, inputs, placement=checked.placement)
+    run = runner_for().run(checked.deployed, inputs)
     expected = np.load(path.with_suffix(".expected.npz")).values()
     for content, wanted in zip(run.outputs, expected, strict=True):
         actual = np.frombuffer(content, wanted.dtype).astype(float)

@@ -10,6 +10,7 @@ import numpy as np
 from armnn_deploy.model.generated_inputs import STYLES, drawn
 from armnn_deploy.model.graph import NUMERIC_TYPES, Array, Graph, Operator, Tensor, Values
 from armnn_deploy.model.litert import LiteRt, RefusedError, foreign_operators
+from armnn_deploy.model.rewrites.draft import stored_values
 
 # The positions of the operands whose values decide the shape of an operator's result.
 _SIZED_BY: Mapping[str, Sequence[int]] = {
@@ -100,7 +101,8 @@ class _Folder:
                 elif number in values:
                     shape = values[number].shape[1:]
                     tensors[number] = replace(tensors[number], shape=shape, signature=())
-            self._fold_callees(op, tensors, values)
+            if op.callees:
+                self._fold_callees(op, tensors, values)
 
         gone = [op for op in graph.operators if _can_go(graph, op, known, values)]
         for number in (number for op in gone for number in op.outputs):
@@ -172,9 +174,9 @@ def _can_go(graph: Graph, op: Operator, known: set[int], values: Values) -> bool
 
 
 def _stored(tensor: Tensor) -> Array | None:
-    if tensor.data is None or tensor.dtype not in NUMERIC_TYPES:
+    if tensor.data is None or tensor.dtype not in NUMERIC_TYPES or tensor.source.sparsity:
         return None
-    return np.frombuffer(tensor.data, tensor.dtype, tensor.size).reshape(1, *tensor.shape)
+    return stored_values(tensor)[np.newaxis]
 
 
 def _varying(graph: Graph) -> Graph:

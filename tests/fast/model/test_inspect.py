@@ -17,6 +17,8 @@ from armnn_deploy.build.request import ModelChoices
 from armnn_deploy.check.checking import refused
 from armnn_deploy.model import tflite, tflite_rules
 from armnn_deploy.model.model import read_model
+from armnn_deploy.model.outlook import left_to_tflite
+from support import modern
 from support.model_reports import model_report
 from support.models import Net, options, random_inputs, reference_outputs
 from support.networks import random_network, tangled_network
@@ -29,7 +31,7 @@ def verdict_of(model):
 
 
 def review(model):
-    return tflite_rules.review(tflite.parse(model, "model"))
+    return tflite_rules.review(tflite.parse(model, "model"), ())
 
 
 def open_network(stored=1, signature=(-1, -1, -1, 3)):
@@ -48,42 +50,53 @@ def open_network(stored=1, signature=(-1, -1, -1, 3)):
 def test_every_problem_is_listed_without_a_board_or_a_compiler(saved, tmp_path):
     net = Net()
     x = net.input(1, 4)
-    for name in ("COS", "GELU", "COS"):
+    for name in ("COS", "SIGN", "STABLEHLO_ABS", "STABLEHLO_ABS"):
         x = net.unary(name, x)
     for custom in ("FlexErf", "Mine", "edgetpu-custom-op", "ethos-u"):
         x = net.op("CUSTOM", [x], net.like(x), custom=custom)
-    x = net.binary("ADD", x, x, "RELU_N1_TO_1")
-    deep = net.reshape(x, 1, 1, 1, 1, 1, 4)
-    text = net.op("CAST", [x], net.tensor((1, 4), "string", name="words"))
-    net.model.subgraphs.append(schema.SubGraphT())
-    model = saved(net.finish(deep, text, text))
+    odd = net.op("CAST", [x], net.tensor((1, 4), name="odd"))
+    net.graph.tensors[odd.index].type = schema.TensorType.BFLOAT16
+    text = net.op("CAST", [odd], net.tensor((1, 4), "string", name="words"))
+    model = saved(net.finish(text))
 
     bare = {"PATH": tmp_path / "nothing", "ARMNN_DEPLOY_HOME": tmp_path / "home"}
     report = model_report("inspect", model, env=bare, expect=1)
     assert [(f["rule"], f.get("operator", f.get("tensor"))) for f in report["findings"]] == [
-        ("repeated-output", "words"),
-        ("several-subgraphs", None),
-        ("unsupported-operator", 0),
-        ("unsupported-operator", 1),
-        ("flex-operator", 3),
-        ("custom-operator", 4),
-        ("compiled-for-accelerator", 5),
+        ("flex-operator", 4),
+        ("custom-operator", 5),
         ("compiled-for-accelerator", 6),
-        ("unsupported-activation", 7),
+        ("compiled-for-accelerator", 7),
         ("unsupported-type", "words"),
-        ("too-many-dimensions", f"t{deep.index}"),
+        ("unsupported-operator", 2),
+        ("unsupported-type", "odd"),
     ]
-    assert "operators 0, 2" in report["findings"][2]["message"]
-    assert "Later releases" in report["findings"][3]["fix"]
+    assert "own_operators" in report["findings"][1]["fix"]
+    assert "STABLEHLO_ABS (operator 2, 3)" in report["findings"][5]["message"]
     checked = model_report("check", model, "--target", WANDBOARD, env=bare, expect=1)
     assert (checked["verdict"], checked["findings"]) == ("unsupported", report["findings"])
     assert not (tmp_path / "home").exists()
 
 
-def test_a_grouped_convolution_is_named():
-    assert [finding.rule for finding in review(operator_model("conv_grouped"))] == [
-        "grouped-convolution"
-    ]
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (operator_model("conv_grouped"), ["operator-rewritten"]),
+        (modern.open_batch(), ["operator-folded", "operator-rewritten"]),
+        (modern.spectrogram(), ["tflite-kernel"]),
+        (modern.spare_subgraph(), []),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else ",".join(value),
+)
+def test_what_will_be_adapted_is_said_and_rules_nothing_out(saved, content, expected):
+    inspection = read_model(saved(content), {}).inspection
+    assert inspection.ok
+    assert {finding.rule for finding in inspection.findings} == {*expected}
+
+
+def test_a_model_that_litert_refuses_is_not_adapted(saved):
+    net = Net("int16")
+    read = read_model(saved(net.finish(net.unary("COS", net.input(1, 4)))), {})
+    assert (verdict_of(read), read.findings[0].rule) == ("unsupported", "no-reference")
 
 
 def test_an_open_batch_is_normal():
@@ -160,9 +173,9 @@ def test_weights_after_the_flatbuffer_are_noticed_and_brought_inside(saved):
     weights = net.model.buffers[1].data.tobytes()
     net.model.buffers[1] = schema.BufferT(offset=4096, size=len(weights))
     model = saved(net.finish(output).ljust(4096, b"\0") + weights)
-    assert [f.rule for f in read_model(model, {}).findings] == ["external-weights"]
-    fixed = read_model(model, {"x": (4,)})
-    assert not fixed.is_ruled_out
+    fixed = read_model(model, {})
+    assert not fixed.suits_armnn and not fixed.is_ruled_out
+    assert not tflite.keeps_weights_outside(fixed.content)
     assert reference_outputs(fixed.content, [np.zeros(4, "f")])[0].tobytes() == weights
 
 
@@ -209,7 +222,7 @@ HEALTHY = random_network(1, depth=2)
 def test_a_damaged_byte_gives_findings_or_a_refusal_but_no_other_exception(position, value):
     with contextlib.suppress(InputError):
         graph = tflite.parse(HEALTHY[:position] + bytes([value]) + HEALTHY[position + 1 :], "")
-        assert all(finding.fix for finding in tflite_rules.review(graph))
+        assert all(finding.fix for finding in tflite_rules.review(graph, ()))
         assert all(graph.describe(op) for op in graph.operators)
 
 
@@ -230,11 +243,11 @@ def test_a_part_computes_what_it_did_in_the_whole(seed):
     ("name", "verdict", "expected"),
     [
         ("negative_dimension", "invalid", {"bad-dimension"}),
-        ("dilated_conv_dynamic_hw", "unsupported", {"open-dimension", "unsupported-operator"}),
-        ("tflm_keyword_svdf", "unsupported", {"unsupported-operator"}),
+        ("dilated_conv_dynamic_hw", "unsupported", {"open-dimension"}),
+        ("tflm_keyword_svdf", None, set()),
         ("split_concat_edgetpu", "unsupported", {"compiled-for-accelerator"}),
         ("tokenizer_flex", "unsupported", {"flex-operator", "unsupported-type"}),
-        ("microwakeword_vad_stateful", "unsupported", {"several-subgraphs"}),
+        ("microwakeword_vad_stateful", None, set()),
         ("tflm_person_detect_int8", None, {"bad-quantization"}),
     ],
 )
@@ -244,14 +257,14 @@ def test_public_models(name, verdict, expected):
     assert expected <= {finding.rule for finding in read.findings}
 
 
-def test_a_parameter_that_is_computed_and_state_that_is_lost_are_warned_of():
+def test_a_computed_parameter_and_state_are_left_to_tflite():
     net = Net()
     x = net.input(1, 4)
-    padded = net.finish(net.op("MIRROR_PAD", [x, net.input(2, 2, dtype="int32")], net.like(x)))
-    assert [(it.rule, it.severity) for it in review(padded)] == [("computed-parameter", "warning")]
-    net = Net()
-    stateful = net.finish(net.binary("ADD", net.input(4), net.tensor((4,), isVariable=True)))
-    assert [(it.rule, it.severity) for it in review(stateful)] == [("state-not-kept", "warning")]
+    padded = net.op("MIRROR_PAD", [x, net.input(2, 2, dtype="int32")], net.like(x))
+    stateful = net.binary("ADD", net.unary("TANH", padded), net.tensor((1, 4), isVariable=True))
+    reasons = left_to_tflite(tflite.parse(net.finish(stateful), ""))
+    assert [op.name for op in reasons] == ["MIRROR_PAD", "ADD"]
+    assert ["constants" in why or "state" in why for why in reasons.values()] == [True, True]
 
 
 def test_a_tensors_name_steers_neither_a_terminal_nor_a_shell(saved):
