@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -106,9 +107,7 @@ def test_a_model_that_is_only_rewritten_needs_nothing_of_tflite(tmp_path):
     assert "take out/models/m.tflite along" in summary
     assert_follows_litert(runner, modern.open_batch(), shipped(tmp_path, "m"))
     assert "libtflite" not in runner.program.with_suffix(".map").read_text()
-    assert "tflite 2.14.1" not in (tmp_path / "out" / "NOTICES.txt").read_text().replace(
-        "tflite-schema", ""
-    )
+    assert "tflite 2.14.1" not in (tmp_path / "out" / "NOTICES.txt").read_text()
 
     needy = check(tmp_path, modern.gru())
     assert "needs TFLite's interpreter" in runner.run(needy.deployed, ()).failure.message
@@ -176,21 +175,20 @@ def test_reports_speak_of_the_users_operators(tmp_path):
 
 
 def test_the_threads_of_both_runtimes_are_one_pool(tmp_path):
-    net = Net("int8")  # CpuAcc refuses this product on armv7
-    a, b = net.conv(net.input(1, 1, 128, 64), 128, 1), net.input(1, 1, 128, 128)
-    checked = check(
-        tmp_path, net.finish(net.op("BATCH_MATMUL", [a, b], net.like(a), options("BatchMatMul")))
-    )
-    assert [op.backend for op in checked.operators] == ["CpuAcc", "TfLite"]
-    for threads in (1, 3):
-        calls = tmp_path / f"calls{threads}"
-        device = Qemu(load_board(WANDBOARD), options=("-strace", "-D", str(calls)))
+    net = Net("int8")  # on armv7, CpuAcc refuses this product
+    a, b = net.conv(net.input(1, 1, 64, 64), 64, 1), net.input(1, 1, 64, 64)
+    product = net.op("BATCH_MATMUL", [a, b], net.like(a), options("BatchMatMul"))
+    checked = check(tmp_path, net.finish(net.op("GELU", [product], net.like(a), options("Gelu"))))
+    assert [op.backend for op in checked.operators] == ["CpuAcc", "TfLite", "TfLite"]
+
+    def threads_started(threads, *arguments):
         program = runner_for().with_interpreter().program
-        assert not Runner(program, device, threads=threads).run(checked.deployed, ()).failure
-        # ACL starts a pool of the machine's size, and makes it anew whenever it is given a size.
-        lines = calls.read_text()
-        alive = lines.count("clone(") - lines.count("exit(0)")
-        assert alive <= threads - 1
+        command = ["qemu-arm", "-strace", program, "m.tflite", f"--threads={threads}", *arguments]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+        return done.stderr.count(" clone(")
+
+    (tmp_path / "m.tflite").write_bytes(checked.deployed)
+    assert threads_started(3) == threads_started(3, "--load-only") > threads_started(1)
 
 
 def custom_model():

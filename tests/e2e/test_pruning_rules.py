@@ -4,8 +4,6 @@ A pruned build for every operator would take an hour. QEMU's log of the code tha
 for the full runner answers the same question in a fraction of a second.
 """
 
-import re
-from collections import defaultdict
 from functools import cache
 
 import numpy as np
@@ -14,15 +12,14 @@ import pytest
 from armnn_deploy.build.pruning.pruner import Pruner
 from armnn_deploy.check.checking import needs_of
 from armnn_deploy.device.qemu import Qemu
-from armnn_deploy.elf.file import Elf
-from armnn_deploy.elf.tables import STT_FUNC
-from armnn_deploy.libraries.pinned.owners import handler_key, qualified_name
+from armnn_deploy.libraries.pinned.owners import handler_key
 from armnn_deploy.libraries.pinned.parser import parser_support
 from armnn_deploy.libraries.pinned.symbols import HANDLER
 from armnn_deploy.link.runner import Runner
 from armnn_deploy.model.deployment import as_it_is
 from armnn_deploy.model.model import read_model
 from armnn_deploy.target.board import load_board
+from support.executed import executed_functions, functions_of
 from support.libraries import environment, runner_for
 from support.models import TYPES
 from support.networks import random_network, tangled_network
@@ -45,20 +42,9 @@ def pruner():
     return Pruner(environment().libraries.archives)
 
 
-@cache
-def runner_and_functions(tuned):
-    """The functions by address. The linker folds identical ones, so an address has several."""
-    program = runner_for(stock_kernels=not tuned).program
-    functions = defaultdict(list)
-    for symbol in Elf.open(program.with_suffix(".debug")).symbols:
-        if symbol.type == STT_FUNC:
-            functions[symbol.value & ~1].append(qualified_name(symbol.name))
-    return program, dict(functions)
-
-
 def assert_nothing_executed_is_cut(model, set_up, folder, *, is_refused=False):
     tuned, backends = SET_UPS[set_up]
-    program, functions = runner_and_functions(tuned)
+    program = runner_for(stock_kernels=not tuned).program
     log = folder / "translated.log"
     device = Qemu(BOARD, options=("-d", "in_asm", "-D", str(log)))
     (folder / "model.tflite").write_bytes(model)
@@ -69,10 +55,7 @@ def assert_nothing_executed_is_cut(model, set_up, folder, *, is_refused=False):
     assert bool(run.failure) == is_refused, run.failure
     if is_refused:
         return
-    starts = re.findall(r"^IN:.*\n0x(\w+):", log.read_text(), re.MULTILINE)
-    log.unlink()
-    executed = [functions[at] for at in {int(start, 16) for start in starts} if at in functions]
-    assert ["main"] in executed
+    executed = executed_functions(program, log)
 
     needs = needs_of(as_it_is(graph, {}), run, tuned=tuned)
     rules = pruner().rules(needs).in_order().values()
@@ -104,7 +87,7 @@ def test_a_random_network(tmp_path, seed, network, set_up):
 
 
 def test_every_operator_has_a_handler_that_can_be_cut_and_layers_that_can_be_kept():
-    _, functions = runner_and_functions(False)
+    functions = functions_of(runner_for(stock_kernels=True).program)
     matches = (HANDLER.match(name) for names in functions.values() for name in names)
     handlers = {handler_key(match[1]) for match in matches if match}
     assert [name for name in ALL_OPERATORS if handler_key(name) not in handlers] == []

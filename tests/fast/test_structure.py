@@ -16,7 +16,9 @@ from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.link.choices import LinkChoices
 from support.tool import ROOT
 
-MODULES = [path for path in PACKAGE.rglob("*.py") if "recipes" not in path.parts]
+MODULES = [
+    path for path in PACKAGE.rglob("*.py") if "recipes/" not in str(path.relative_to(PACKAGE))
+]
 
 
 def imported():

@@ -129,7 +129,11 @@ def _second_opinions(
 ) -> Iterator[tuple[Array, Array]]:
     """Other results that are just as right as the reference's, each with its allowance."""
     tensor = unit.tensors[output]
-    if tensor.quantized:
+    if any(op.callees for op in unit.operators):
+        # A loop or a branch is a whole network. It amplifies rounding in the reference just as much.
+        spread = _sensitivity(unit, output, seen, expected, reference).max(initial=0)
+        yield expected, _allowance(tensor, expected) + spread
+    elif tensor.quantized:
         exact = _unrounded(unit, output, seen, reference)
         allowance = np.ones(exact.shape)
         if any("SEQUENCE" in op.name for op in unit.operators):
@@ -168,8 +172,13 @@ def _sensitivity(
 ) -> Array:
     """How far the reference itself moves when its inputs change in their last bits."""
     random = np.random.default_rng(0)
+    is_network = any(op.callees for op in unit.operators)
 
-    def nudged(values: Array) -> Array:
+    def nudged(number: int) -> Array:
+        values = seen[number]
+        if is_network and unit.tensors[number].quantized:
+            limits, steps = np.iinfo(values.dtype), random.choice((-1, 1), values.shape)
+            return np.asarray(np.clip(values + steps, limits.min, limits.max), values.dtype)
         if values.dtype.kind not in "fc":
             return values
         nudges = random.choice((-_NUDGE, _NUDGE), values.shape) * np.finfo(values.dtype).eps
@@ -177,7 +186,7 @@ def _sensitivity(
 
     moved = np.zeros(expected.shape)
     for _ in range(_NUDGES):
-        result = reference.run(unit, {number: nudged(seen[number]) for number in unit.inputs})
+        result = reference.run(unit, {number: nudged(number) for number in unit.inputs})
         distance = _distance(_parts(result[output]), expected)
         moved = np.maximum(moved, np.nan_to_num(distance, posinf=0))
     return moved

@@ -140,8 +140,10 @@ class Tracer:
                 if is_new and (found := self._compared((op,), failure)):
                     yield found
 
-    def _moves(self, evidence: Comparison, operators: tuple[Operator, ...]) -> dict[Operator, str]:
-        """Each operator's next backend, where it has one."""
+    def _moves(
+        self, evidence: Comparison, operators: tuple[Operator, ...], distance: int = 1
+    ) -> dict[Operator, str]:
+        """Each operator's next backend, or one further on, where it has such a one."""
         backends = self.comparer.backends
         bound = left_to_tflite(evidence.graph) if self.comparer.adapts else {}
         layers = layers_by_operator(evidence.graph, evidence.run.layers)
@@ -151,19 +153,22 @@ class Tracer:
             position = max(earliest, backends.index(self.placement.get(op, backends[0])))
             if op.callees and op not in self.placement:
                 moves[op] = TFLITE  # with all that it calls
-            elif position + 1 < len(backends) and op not in bound:
-                moves[op] = backends[position + 1]
+            elif position + distance < len(backends) and op not in bound:
+                moves[op] = backends[position + distance]
         return moves
 
     def _workaround(self, evidence: Comparison) -> dict[Operator, str]:
         """The cheapest moves after which the part is right."""
-        moves = self._moves(evidence, evidence.graph.working_operators)
+        distances = range(1, len(self.comparer.backends))
+        tried = (self._moves(evidence, evidence.graph.working_operators, it) for it in distances)
+        return next(filter(None, (self._fewest_of(moves, evidence) for moves in tried)), {})
 
+    def _fewest_of(self, moves: Placement, evidence: Comparison) -> dict[Operator, str]:
         def works_around(operators: tuple[Operator, ...]) -> bool:
             trial = self.placement | {op: moves[op] for op in operators}
             return self.comparer.compare(evidence.graph, trial).failure is None
 
-        cheapest_first = tuple(sorted(moves, key=self.graph.work))
+        cheapest_first = tuple(sorted(moves, key=evidence.graph.work))
         if not moves or not works_around(cheapest_first):
             return {}
         return {op: moves[op] for op in shrink(cheapest_first, works_around)}

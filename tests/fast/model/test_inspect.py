@@ -160,11 +160,11 @@ def test_a_wrong_shape_is_refused(saved, typed, said):
 
 def test_each_of_several_models_gets_its_own_shapes(saved):
     paths = [saved(open_network(), "a.tflite"), saved(random_network(0), "b.tflite")]
-    fixed, untouched = read_models(ModelChoices(paths, {"image": (1, 2, 2, 3)}))
+    fixed, untouched = read_models(ModelChoices(paths, {"image": (1, 2, 2, 3)}), ())
     assert fixed.inspection.inputs[0].shape == (1, 2, 2, 3)
     assert untouched.content == random_network(0)
     with pytest.raises(InputError, match="no model has an input named picture"):
-        read_models(ModelChoices(paths, {"picture": (1,)}))
+        read_models(ModelChoices(paths, {"picture": (1,)}), ())
 
 
 def test_weights_after_the_flatbuffer_are_noticed_and_brought_inside(saved):

@@ -4,7 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from armnn_deploy.model.graph import Graph, Operator
-from armnn_deploy.model.rewrites import activations, broadcasts, convolutions, versions, weights
+from armnn_deploy.model.rewrites import (
+    activations,
+    broadcasts,
+    convolutions,
+    older_kernels,
+    weights,
+)
 from armnn_deploy.model.rewrites.draft import Draft
 from armnn_deploy.model.rewrites.editor import Editor
 
@@ -35,8 +41,8 @@ _FOR_ARMNN: _Table = {
 _FOR_TFLITE: _Table = {
     **_FOR_BOTH,
     weights.hybrid: "Its 8-bit weights are unpacked, so that its inputs are not rounded.",
-    versions.wide_sums: "It got a 64-bit bias of zeros, without which its sums could overflow.",
-    versions.older_version: "It became an older version of itself, which the pinned TFLite has.",
+    older_kernels.wide_sums: "It got a 64-bit bias of zeros, without which its sums could overflow.",
+    older_kernels.older_version: "It became an older version of itself, which the pinned TFLite has.",
 }
 
 
