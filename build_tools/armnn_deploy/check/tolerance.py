@@ -130,7 +130,7 @@ def _second_opinions(
     """Other results that are just as right as the reference's, each with its allowance."""
     tensor = unit.tensors[output]
     if any(op.callees for op in unit.operators):
-        # A loop or a branch is a whole network. It amplifies rounding in the reference just as much.
+        # A loop or a branch is a whole network, which amplifies rounding in the reference too.
         spread = _sensitivity(unit, output, seen, expected, reference).max(initial=0)
         yield expected, _allowance(tensor, expected) + spread
     elif tensor.quantized:

@@ -41,8 +41,8 @@ _FOR_ARMNN: _Table = {
 _FOR_TFLITE: _Table = {
     **_FOR_BOTH,
     weights.hybrid: "Its 8-bit weights are unpacked, so that its inputs are not rounded.",
-    older_kernels.wide_sums: "It got a 64-bit bias of zeros, without which its sums could overflow.",
-    older_kernels.older_version: "It became an older version of itself, which the pinned TFLite has.",
+    older_kernels.wide_sums: "It got a 64-bit bias of zeros, so that its sums cannot overflow.",
+    older_kernels.older_version: "It became an older version, which the pinned TFLite has.",
 }
 
 
