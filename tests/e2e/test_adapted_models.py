@@ -214,7 +214,7 @@ def project(tmp_path_factory):
 
 def test_an_application_runs_its_own_operator_and_carries_state(project):
     summary = deploy("build", "--target", WANDBOARD, "--static", cwd=project).stdout
-    assert "not-compared" in summary
+    assert "not-compared" in summary and "model-not-loadable" not in summary
     done = emulate(project / "out" / WANDBOARD / "app")
     assert done.returncode == 0, done.stderr
     first, second, after_reset, refusal, calls = done.stdout.splitlines()
@@ -242,3 +242,9 @@ def test_other_links_take_the_interpreter_too(tmp_path, way):
     done = deploy(*way, "--target", WANDBOARD, "--model", "m.tflite", "--out", "out", cwd=tmp_path)
     assert "m is bit for bit" in done.stdout
     assert (tmp_path / "out" / "models" / "m.tflite").exists()
+
+
+def test_an_application_that_has_no_way_to_its_model_is_told(tmp_path):
+    folder = new_project(tmp_path / "app", 'models = ["m.tflite"]')
+    (folder / "m.tflite").write_bytes(modern.branching())
+    assert "model-not-loadable" in deploy("build", "--target", WANDBOARD, cwd=folder).stdout

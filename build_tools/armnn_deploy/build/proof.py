@@ -1,6 +1,7 @@
 """Auditing a linked program, and running it on the board's CPU to see that the audit holds."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from armnn_deploy.build.preparation import Preparation
 from armnn_deploy.check.checked_model import CheckedModel
 from armnn_deploy.check.layers import in_armnn
 from armnn_deploy.device.qemu import Qemu
+from armnn_deploy.elf.file import Elf
+from armnn_deploy.libraries.pinned.symbols import STARTS_INTERPRETER
 from armnn_deploy.link.runner import Run, Runner
 
 
@@ -90,7 +93,23 @@ def prove(
             proof.repeats(model)
     for model in prepared.parser_forms:
         proof.repeats(model, is_second_form=True)
+    if planner.application:
+        proof.findings += _unloadable_models(prepared, work / f"{planner.program.name}.debug")
     return audit, proof
+
+
+def _unloadable_models(prepared: Preparation, program: Path) -> Iterator[Finding]:
+    """The runner stands in for an application, and so cannot show that this has no way to them."""
+    parsable = {model.name for model in prepared.parser_forms}
+    names = [it.name for it in prepared.models if it.kernels and it.name not in parsable]
+    if names and not any(STARTS_INTERPRETER.fullmatch(it.name) for it in Elf.open(program).symbols):
+        yield Finding(
+            "model-not-loadable",
+            Severity.WARNING,
+            f"{program.stem} never uses armnn_deploy::Model, so it cannot run {', '.join(names)}. "
+            "Arm NN's parser does not take a model that needs TFLite's interpreter.",
+            "Include <armnn_deploy/model.hpp>, and load it with Model::Embedded or Model::Load.",
+        )
 
 
 def _difference(run: Run, expected: Run) -> str:

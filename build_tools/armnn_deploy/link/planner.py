@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.templates import render
 from armnn_deploy.elf.archive import archive_of
 from armnn_deploy.libraries.libraries import Libraries, Package
@@ -39,6 +40,9 @@ class Planner:
     """The operators that TFLite's interpreter is to run, if the libraries have it. None is all."""
 
     def plan(self) -> LinkPlan:
+        if self.program.name in (package.name for package in self.libraries.packages):
+            message = f"this build has a library named {self.program.name}, as the project is"
+            raise InputError(message, "Give the project another name.")
         generated: dict[str, str | bytes] = {
             _stub(backend): render("registrar.cpp.j2", backend=backend)
             for backend in (*self._stubbed, *self._own_backends)
