@@ -70,7 +70,7 @@ def test_padding_that_follows_the_inputs_is_refused_whatever_the_samples():
     net = Net()
     x = net.input(2, 3)
     model = net.finish(net.op("PAD", [x, net.input(2, 2, dtype="int32")], net.like(x)))
-    findings = tflite_rules.review(tflite.parse(model, "model"))
+    findings = tflite_rules.review(tflite.parse(model, "model"), ())
     assert has_errors(findings) and (findings[0].rule, findings[0].operator) == (
         "computed-parameter",
         0,

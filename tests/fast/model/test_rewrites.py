@@ -34,7 +34,7 @@ def rewritten(model, rewrite=for_armnn):
     assert len({tensor.name for tensor in editor.tensors}) == len(editor.tensors)
     new = tflite.serialize(editor.finished([op for each in results for op in each.operators]))
     if rewrite is for_armnn:
-        assert not tflite_rules.review(parsed(new))
+        assert not tflite_rules.review(parsed(new), ())
     return new
 
 
