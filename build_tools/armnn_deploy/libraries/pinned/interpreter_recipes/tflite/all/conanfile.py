@@ -109,7 +109,7 @@ class Tflite(ConanFile):
             " description = Archiving $out",
         ]
         objects = []
-        for unit in units(Path()):
+        for unit in units(Path(), str(self.settings.arch)):
             save(self, f"{unit.name}.cc", unit.text)
             objects.append(f"{unit.name}.o")
             lines.append(f"build {unit.name}.o: compile {unit.name}.cc")

@@ -39,6 +39,11 @@ RUY = """
     kernel_arm32 kernel_arm64 pack_arm prepacked_cache prepare_packed_matrices
     system_aligned_alloc trmul tune
 """
+# Without flags for them these are stubs, and ruy takes its portable code.
+RUY_ON_X86 = """
+    have_built_path_for_avx have_built_path_for_avx2_fma have_built_path_for_avx512
+    kernel_avx kernel_avx2_fma kernel_avx512 pack_avx pack_avx2_fma pack_avx512
+"""
 # The kernels in which a model may spend its time. The rest are compiled for size.
 BUSY_KERNELS = """
     activations add arg_min_max assign_variable batch_matmul cast complex_support concatenation conv
@@ -67,7 +72,7 @@ class Unit:
     text: str
 
 
-def units(source: Path) -> list[Unit]:
+def units(source: Path, arch: str) -> list[Unit]:
     """The slowest to compile come first."""
     files = source.glob("tensorflow/lite/kernels/*.cc")
     kernels = {file.stem for file in files if "test" not in file.stem}
@@ -80,6 +85,7 @@ def units(source: Path) -> list[Unit]:
         *_grouped("running", "-O2", "tensorflow/lite", RUNNING.split()),
         *_grouped("loading", "-Os", "tensorflow/lite", LOADING.split()),
         *_grouped("ruy", "-O2", "ruy", RUY.split()),
+        *_grouped("ruy_x86", "-O2", "ruy", RUY_ON_X86.split() if arch == "x86_64" else []),
         Unit("ruy_threads", "-O2", '#include "lent_threads.cc"\n'),
         Unit("oourafft", "-O2", fourier),
         Unit("farmhash_whole", "-Os", '#include "farmhash.cc"\n'),

@@ -107,3 +107,7 @@ patches:
     - patch_file: patches/explain-absent-backends.patch
       patch_description: Let a program say which setting brings back a backend that its build left out
       patch_type: conan
+    - patch_file: patches/tell-when-a-layer-is-done.patch
+      patch_description: Let a program time each layer, also one that a tuned kernel runs
+      patch_type: conan
+      pinned_only: true

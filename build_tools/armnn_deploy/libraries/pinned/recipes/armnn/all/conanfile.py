@@ -24,7 +24,7 @@ PRIVATE_HEADERS = (
 
 class Armnn(ConanFile):
     name = "armnn"
-    description = "Arm NN with CpuRef, CpuAcc and the TFLite parser"
+    description = "Arm NN with the TFLite parser, CpuRef and, on Arm, CpuAcc"
     license = "MIT"
     package_type = "static-library"
     settings = "os", "arch", "compiler", "build_type"
@@ -36,9 +36,14 @@ class Armnn(ConanFile):
     def layout(self) -> None:
         cmake_layout(self, src_folder="src")
 
+    @property
+    def _has_neon(self) -> bool:
+        return str(self.settings.arch).startswith("arm")
+
     def requirements(self) -> None:
         # A patch to ACL may change its headers, so every revision of it gets its own Arm NN.
-        for reference in ("arm-compute-library/24.11", "flatbuffers/23.5.26"):
+        acl = ["arm-compute-library/24.11"] if self._has_neon else []
+        for reference in (*acl, "flatbuffers/23.5.26"):
             self.requires(reference, transitive_headers=True, package_id_mode="revision_mode")
         self.requires("tflite-schema/2.14.1", transitive_headers=True)
 
@@ -52,16 +57,22 @@ class Armnn(ConanFile):
         environment = Environment()
         environment.define("CCACHE_BASEDIR", str(Path(self.source_folder).parent))
         environment.vars(self).save_script("ccache")
-        acl, flatbuffers, tensorflow = map(
-            self._linked, ("arm-compute-library", "flatbuffers", "tflite-schema")
-        )
+        flatbuffers, tensorflow = map(self._linked, ("flatbuffers", "tflite-schema"))
+        included = [flatbuffers, tensorflow]
         schema = tensorflow / "include/tensorflow/lite/schema"
         toolchain = CMakeToolchain(self)
         toolchain.variables.update(
             CMAKE_PROJECT_armnn_INCLUDE=Path(self.export_sources_folder, "units.cmake").as_posix(),
         )
+        if self._has_neon:
+            included.append(acl := self._linked("arm-compute-library"))
+            toolchain.cache_variables.update(
+                ARMCOMPUTENEON=True,
+                ARMCOMPUTE_INCLUDE=str(acl / "include"),
+                ARMCOMPUTE_LIBRARIES=str(acl / "lib/libarm_compute-static.a"),
+                HALF_INCLUDE=str(acl / "include"),
+            )
         toolchain.cache_variables.update(
-            ARMCOMPUTENEON=True,
             ARMNNREF=True,
             BUILD_TF_LITE_PARSER=True,
             # No sockets and no backends loaded at run time, which a static program cannot have.
@@ -74,9 +85,6 @@ class Armnn(ConanFile):
             # Nobody knows which files clash in sources of the user's own.
             IN_UNITS=not self.conan_data.get("untried"),
             CMAKE_CXX_COMPILER_LAUNCHER=";".join(self.conf.get("user.armnn_deploy.tools:launcher")),
-            ARMCOMPUTE_INCLUDE=str(acl / "include"),
-            ARMCOMPUTE_LIBRARIES=str(acl / "lib/libarm_compute-static.a"),
-            HALF_INCLUDE=str(acl / "include"),
             FLATBUFFERS_INCLUDE_PATH=str(flatbuffers / "include"),
             FLATBUFFERS_LIBRARY=str(flatbuffers / "lib/libflatbuffers.a"),
             TF_LITE_SCHEMA_INCLUDE_PATH=str(schema),
@@ -87,9 +95,7 @@ class Armnn(ConanFile):
                 [
                     f"{self.build_folder}=armnn",
                     *self._renaming(Path(self.source_folder), "armnn"),
-                    *self._renaming(acl / "include", "."),
-                    *self._renaming(flatbuffers / "include", "."),
-                    *self._renaming(tensorflow / "include", "."),
+                    *(it for each in included for it in self._renaming(each / "include", ".")),
                 ]
             ),
         )
