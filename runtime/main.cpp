@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <armnn/BackendRegistry.hpp>
-#include <armnn_deploy/backends.hpp>
+#include <armnn_deploy/model.hpp>
 #include <cstdio>
 
 #include "actions.hpp"
@@ -26,10 +26,7 @@ std::vector<std::string> ChooseBackends(const std::vector<std::string>& asked_fo
             std::fprintf(stderr, "armnn-run: backend %s is not in this program\n", id.c_str());
         }
     }
-    if (!asked_for.empty()) return asked_for;
-    std::vector<std::string> preferred;
-    for (const armnn::BackendId& id : armnn_deploy::PreferredBackends()) preferred.push_back(id);
-    return preferred;
+    return asked_for.empty() ? armnn_deploy::Model::Backends() : asked_for;
 }
 
 ExitStatus Perform(Options options) {

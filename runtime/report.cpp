@@ -9,12 +9,12 @@
 #include <sstream>
 
 #include "failure.hpp"
-#include "files.hpp"
 
 namespace armnn_run {
 namespace {
 
 using armnn_deploy::detail::ForEachLayer;
+using armnn_deploy::detail::WriteFile;
 
 std::string Quoted(std::string_view text) {
     std::string json = "\"";

@@ -1,6 +1,7 @@
 // From a model file to output files.
 
 #include <algorithm>
+#include <armnn_deploy/model.hpp>
 #include <armnn_deploy/models.hpp>
 #include <chrono>
 #include <cstdio>
@@ -14,8 +15,9 @@
 namespace armnn_run {
 namespace {
 
-using armnn_deploy::detail::Network;
-using armnn_deploy::detail::Port;
+using armnn_deploy::Model;
+using armnn_deploy::Tensor;
+namespace detail = armnn_deploy::detail;
 
 std::string LoneEmbeddedModel() {
     std::string names;
@@ -28,62 +30,61 @@ std::string LoneEmbeddedModel() {
     return names;
 }
 
-std::unique_ptr<Network> Load(const Options& options, Report& report) {
+Model Load(const Options& options, Report& report) {
     const std::string name = options.model.empty() ? LoneEmbeddedModel() : options.model;
-    Bytes model = armnn_deploy::detail::DeployedModel(name);
-    if (model.empty()) model = ReadFile(name);
-    if (model.size() < 8 || AsText(model).substr(4, 4) != "TFL3") {
+    Bytes model = detail::DeployedModel(name);
+    if (model.empty()) model = detail::ReadFile(name);
+    if (model.size() < 8 || detail::AsText(model).substr(4, 4) != "TFL3") {
         throw InputError(name + " is not a TFLite model; `armnn-deploy inspect` says what it is");
     }
     try {
-        return armnn_deploy::detail::Load(
-            std::move(model), {options.backends, options.threads, options.pins, &report});
-    } catch (const armnn_deploy::detail::CorruptModel&) {
+        return Model(std::move(model), {options.backends, options.threads, options.pins, &report});
+    } catch (const detail::CorruptModel&) {
         throw InputError(name + " is truncated or corrupt");
     }
 }
 
 // For each input, its values in all samples; or none, which stands for zeros.
-std::vector<Bytes> ReadInputs(const Network& network, const Options& options) {
+std::vector<Bytes> ReadInputs(const Model& model, const Options& options) {
     BeginStage("reading the inputs");
-    if (options.inputs.size() > network.inputs.size()) {
+    if (options.inputs.size() > model.InputCount()) {
         throw InputError(std::to_string(options.inputs.size()) +
                          " input files were given, but the model takes " +
-                         std::to_string(network.inputs.size()));
+                         std::to_string(model.InputCount()));
     }
-    std::vector<Bytes> values(network.inputs.size());
+    std::vector<Bytes> values(model.InputCount());
     for (size_t index = 0; index < values.size(); ++index) {
-        const Port& port = network.inputs[index];
+        const Tensor port = model.Input(index);
         const bool given = index < options.inputs.size();
         if (given) values[index] = ReadTensorFile(options.inputs[index], port, options.samples);
-        std::printf("input %zu: %s %s, from %s\n", index, Printable(port.name).c_str(),
+        std::printf("input %zu: %s %s, from %s\n", index, Printable(port.Name()).c_str(),
                     Describe(port).c_str(), given ? options.inputs[index].c_str() : "zeros");
     }
     return values;
 }
 
-void Feed(Network& network, const std::vector<Bytes>& values, unsigned sample) {
+void Feed(Model& model, const std::vector<Bytes>& values, unsigned sample) {
     for (size_t index = 0; index < values.size(); ++index) {
-        const Port& port = network.inputs[index];
+        const Tensor port = model.Input(index);
         if (values[index].empty()) {
-            std::memset(port.data, 0, port.bytes);
+            std::memset(port.RawData(), 0, port.Bytes());
         } else {
-            std::memcpy(port.data, &values[index][sample * port.bytes], port.bytes);
+            std::memcpy(port.RawData(), &values[index][sample * port.Bytes()], port.Bytes());
         }
     }
 }
 
-void Collect(const Network& network, std::vector<std::string>& values) {
+void Collect(const Model& model, std::vector<std::string>& values) {
     for (size_t index = 0; index < values.size(); ++index) {
-        const Port& port = network.outputs[index];
-        values[index].append(static_cast<const char*>(port.data), port.bytes);
+        const Tensor port = model.Output(index);
+        values[index].append(static_cast<const char*>(port.RawData()), port.Bytes());
     }
 }
 
-double TimedInference(Network& network) {
+double TimedInference(Model& model) {
     using Clock = std::chrono::steady_clock;
     const Clock::time_point start = Clock::now();
-    network.Run();
+    model.Run();
     return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
@@ -105,27 +106,27 @@ void Summarise(std::vector<double> times, Report& report) {
 
 void RunModel(const Options& options) {
     Report report(options.report);
-    const std::unique_ptr<Network> network = Load(options, report);
+    Model model = Load(options, report);
     if (options.load_only) return;
 
-    const std::vector<Bytes> inputs = ReadInputs(*network, options);
-    if (!options.output_dir.empty()) MakeFolders(options.output_dir);
-    std::vector<std::string> outputs(network->outputs.size());
+    const std::vector<Bytes> inputs = ReadInputs(model, options);
+    if (!options.output_dir.empty()) detail::MakeFolders(options.output_dir);
+    std::vector<std::string> outputs(model.OutputCount());
     std::vector<double> times;
     for (unsigned sample = 0; sample < options.samples; ++sample) {
-        Feed(*network, inputs, sample);
-        for (unsigned run = 0; run < options.repeat; ++run)
-            times.push_back(TimedInference(*network));
-        Collect(*network, outputs);
+        Feed(model, inputs, sample);
+        for (unsigned run = 0; run < options.repeat; ++run) times.push_back(TimedInference(model));
+        Collect(model, outputs);
     }
 
     BeginStage("writing the outputs");
     for (size_t index = 0; index < outputs.size(); ++index) {
-        const Port& port = network->outputs[index];
-        std::printf("output %zu: %s %s\n", index, Printable(port.name).c_str(),
+        const Tensor port = model.Output(index);
+        std::printf("output %zu: %s %s\n", index, Printable(port.Name()).c_str(),
                     Describe(port).c_str());
         if (options.output_dir.empty()) continue;
-        WriteFile(options.output_dir + "/" + std::to_string(index) + ".bin", outputs[index]);
+        detail::WriteFile(options.output_dir + "/" + std::to_string(index) + ".bin",
+                          outputs[index]);
     }
     Summarise(std::move(times), report);
     BeginStage("unloading the network");

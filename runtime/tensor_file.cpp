@@ -8,7 +8,8 @@
 namespace armnn_run {
 namespace {
 
-using armnn_deploy::detail::Port;
+using armnn_deploy::Tensor;
+using armnn_deploy::detail::AsText;
 using Shape = std::vector<unsigned>;
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
@@ -21,6 +22,11 @@ std::string ToText(const Shape& shape) {
 Shape Squeezed(Shape shape) {
     shape.erase(std::remove(shape.begin(), shape.end(), 1u), shape.end());
     return shape;
+}
+
+// "f4": the first letter of the type's name, and its size.
+std::string NpyCode(const Tensor& port) {
+    return *NameOf(port.Type()) + std::to_string(port.Bytes() / std::max<size_t>(port.Size(), 1));
 }
 
 // The header is a Python dict: {'descr': '<f4', 'fortran_order': False, 'shape': (1, 3), }
@@ -57,15 +63,15 @@ NpyHeader ParseNpyHeader(const std::string& path, const Bytes& file) {
     return header;
 }
 
-void StripNpyHeader(const std::string& path, Bytes& file, const Port& port, unsigned samples) {
+void StripNpyHeader(const std::string& path, Bytes& file, const Tensor& port, unsigned samples) {
     const NpyHeader header = ParseNpyHeader(path, file);
-    const std::string needs = ", but input '" + port.name + "' is " + Describe(port);
+    const std::string needs = ", but input '" + port.Name() + "' is " + Describe(port);
     const bool little_endian = header.type.find_first_of("<|=") == 0;
-    if (!little_endian || header.type.substr(1) != port.type.code) {
+    if (!little_endian || header.type.substr(1) != NpyCode(port)) {
         throw InputError(path + " holds values of type " + std::string(header.type) + needs +
-                         "; save it with .astype('" + port.type.name + "')");
+                         "; save it with .astype('" + NameOf(port.Type()) + "')");
     }
-    Shape wanted = port.shape;
+    Shape wanted = port.Shape();
     wanted.insert(wanted.begin(), samples);
     // A flat array is as good as raw bytes. Any other shape suggests another order of axes.
     if (Squeezed(header.shape).size() > 1) {
@@ -81,17 +87,17 @@ void StripNpyHeader(const std::string& path, Bytes& file, const Port& port, unsi
 
 }  // namespace
 
-std::string Describe(const Port& port) { return port.type.name + ToText(port.shape); }
+std::string Describe(const Tensor& port) { return NameOf(port.Type()) + ToText(port.Shape()); }
 
-Bytes ReadTensorFile(const std::string& path, const Port& port, unsigned samples) {
-    Bytes file = ReadFile(path);
+Bytes ReadTensorFile(const std::string& path, const Tensor& port, unsigned samples) {
+    Bytes file = armnn_deploy::detail::ReadFile(path);
     if (AsText(file).substr(0, kNpyMagic.size()) == kNpyMagic) {
         StripNpyHeader(path, file, port, samples);
     }
-    const std::uint64_t wanted = std::uint64_t{port.bytes} * samples;
+    const std::uint64_t wanted = std::uint64_t{port.Bytes()} * samples;
     if (file.size() != wanted) {
         throw InputError(path + " holds " + std::to_string(file.size()) +
-                         " bytes of data, but input '" + port.name + "', " + Describe(port) +
+                         " bytes of data, but input '" + port.Name() + "', " + Describe(port) +
                          ", takes " + std::to_string(wanted));
     }
     return file;

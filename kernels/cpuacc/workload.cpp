@@ -35,7 +35,8 @@ uint8_t* Scratch(int bytes) {
 // a split, or if one of ACL's kernels had it padded.
 class Dense {
 public:
-    explicit Dense(armnn::ITensorHandle* handle) {
+    // `room` holds the copy, and outlives it so that a warm run allocates nothing.
+    Dense(armnn::ITensorHandle* handle, std::vector<uint8_t>& room) : copy_(room) {
         const arm_compute::ITensor& tensor =
             static_cast<armnn::IAclTensorHandle*>(handle)->GetTensor();
         const arm_compute::ITensorInfo& info = *tensor.info();
@@ -79,7 +80,7 @@ private:
     const arm_compute::TensorShape* shape_;
     const arm_compute::Strides* strides_;
     size_t dense_axes_ = 0, run_bytes_;
-    std::vector<uint8_t> copy_;
+    std::vector<uint8_t>& copy_;
 };
 
 // What CpuAcc's own workloads refuse, this one does too.
@@ -112,7 +113,8 @@ public:
 
     void Execute() const override {
         if (filled_) return;
-        Dense output(output_);
+        std::vector<uint8_t> room;
+        Dense output(output_, room);
         std::memcpy(output.Data(), values_.Map(true), values_.GetTensorInfo().GetNumBytes());
         output.Scatter();
         filled_ = true;
@@ -143,9 +145,9 @@ public:
         if (kernel_->HasWeights()) {
             if (!packed_) Pack();
         } else if (inputs_.size() > 1) {
-            operand.emplace(inputs_[1]);
+            operand.emplace(inputs_[1], rooms_[1]);
         }
-        Dense input(inputs_[0]), output(output_);
+        Dense input(inputs_[0], rooms_[0]), output(output_, rooms_[2]);
         const Buffers buffers{input.Gather(), operand ? operand->Gather() : nullptr, output.Data(),
                               nullptr};
 
@@ -159,11 +161,11 @@ public:
         if (threads == 1) {
             run(0);
         } else {
-            std::vector<arm_compute::IScheduler::Workload> shares(threads);
+            shares_.resize(threads);
             for (int index = 0; index < threads; ++index) {
-                shares[index] = [&run, index](const arm_compute::ThreadInfo&) { run(index); };
+                shares_[index] = [&run, index](const arm_compute::ThreadInfo&) { run(index); };
             }
-            scheduler.run_tagged_workloads(shares, event_.c_str());
+            scheduler.run_tagged_workloads(shares_, event_.c_str());
         }
         output.Scatter();
     }
@@ -171,9 +173,10 @@ public:
 private:
     // Constant layers fill their tensors only after the workloads have been made.
     void Pack() const {
+        std::vector<uint8_t> rooms[2];
         std::optional<Dense> bias;
-        if (inputs_.size() > 2) bias.emplace(inputs_[2]);
-        kernel_->Pack(Dense(inputs_[1]).Gather(), bias ? bias->Gather() : nullptr);
+        if (inputs_.size() > 2) bias.emplace(inputs_[2], rooms[1]);
+        kernel_->Pack(Dense(inputs_[1], rooms[0]).Gather(), bias ? bias->Gather() : nullptr);
         packed_ = true;
     }
 
@@ -183,6 +186,8 @@ private:
     const int scratch_bytes_, most_threads_;
     const std::string event_;
     mutable bool packed_ = false;
+    mutable std::vector<uint8_t> rooms_[3];
+    mutable std::vector<arm_compute::IScheduler::Workload> shares_;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <forward_list>
 
+#include "../model/profile.hpp"
 #include "../model/stage.hpp"
 #include "stretch.hpp"
 #include "threads.hpp"
@@ -60,7 +61,7 @@ private:
     }
 
     static const TfLiteRegistration* Lookup(std::int32_t code, const char* name) {
-        if (name && name == kStretchName) return StretchRegistration();
+        if (name && name == kStretchKind) return StretchRegistration();
         // Through a volatile pointer, so that the table stays in the program as it is.
         const KernelTable* volatile table = &kKernels;
         for (const Kernel& kernel : Span<Kernel>{table->kernels, table->count}) {
@@ -78,28 +79,14 @@ private:
 };
 
 class OperatorMarks final : public tflite::Profiler {
-    uint32_t BeginEvent(const char*, EventType type, int64_t, int64_t) override {
-        if (type == EventType::OPERATOR_INVOKE_EVENT) armnn_deploy_starts_operator();
+    uint32_t BeginEvent(const char* kind, EventType type, int64_t number, int64_t) override {
+        if (type != EventType::OPERATOR_INVOKE_EVENT) return 0;
+        armnn_deploy_starts_operator();
+        if (OperatorStarts) OperatorStarts(kind, static_cast<int>(number));
         return 0;
     }
     void EndEvent(uint32_t) override {}
 };
-
-ElementType TypeOf(TfLiteType type) {
-    constexpr std::pair<TfLiteType, ElementType> kTypes[] = {
-        {kTfLiteBool, {"bool", "b1"}},           {kTfLiteInt8, {"int8", "i1"}},
-        {kTfLiteInt16, {"int16", "i2"}},         {kTfLiteInt32, {"int32", "i4"}},
-        {kTfLiteInt64, {"int64", "i8"}},         {kTfLiteUInt8, {"uint8", "u1"}},
-        {kTfLiteUInt16, {"uint16", "u2"}},       {kTfLiteUInt32, {"uint32", "u4"}},
-        {kTfLiteUInt64, {"uint64", "u8"}},       {kTfLiteFloat16, {"float16", "f2"}},
-        {kTfLiteFloat32, {"float32", "f4"}},     {kTfLiteFloat64, {"float64", "f8"}},
-        {kTfLiteComplex64, {"complex64", "c8"}}, {kTfLiteComplex128, {"complex128", "c16"}},
-    };
-    for (const auto& [known, names] : kTypes) {
-        if (known == type) return names;
-    }
-    return {TfLiteTypeGetName(type), ""};
-}
 
 class Interpreted final : public Network {
 public:
@@ -149,7 +136,13 @@ private:
 
     Port PortOf(int number) const {
         const TfLiteTensor& tensor = *interpreter_->tensor(number);
-        return {tensor.name ? tensor.name : "", TypeOf(tensor.type), {}, nullptr, 0};
+        return {tensor.name ? tensor.name : "",
+                static_cast<ElementType>(tensor.type),
+                {},
+                nullptr,
+                0,
+                tensor.params.scale,
+                tensor.params.zero_point};
     }
 
     // Tensors move and change their shapes where some size is known only at run time.

@@ -8,8 +8,6 @@
 
 namespace armnn_deploy::detail {
 
-inline constexpr std::string_view kStretchName = "ArmNN";
-
 TfLiteRegistration* StretchRegistration();
 
 // Has Arm NN load the stretch, if `node` is one. This throws, which no function of a kernel may.

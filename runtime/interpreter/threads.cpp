@@ -25,9 +25,12 @@ int armnn_deploy::detail::UseThreads([[maybe_unused]] unsigned wanted) {
 extern "C" void armnn_deploy_run_tasks(int count, void (*run)(void*, int), void* context) {
 #if HAS_POOL
     if (count > 1) {
-        std::vector<arm_compute::IScheduler::Workload> tasks;
+        // A std::function holds two words without allocating, and the vector keeps its room.
+        const auto task = [=](int index) { run(context, index); };
+        thread_local std::vector<arm_compute::IScheduler::Workload> tasks;
+        tasks.clear();
         for (int index = 0; index < count; ++index) {
-            tasks.emplace_back([=](const arm_compute::ThreadInfo&) { run(context, index); });
+            tasks.emplace_back([&task, index](const arm_compute::ThreadInfo&) { task(index); });
         }
         return arm_compute::Scheduler::get().run_tagged_workloads(tasks, "TFLite");
     }

@@ -24,24 +24,24 @@ armnn::INetworkPtr Parse(const Bytes& file, const Settings& settings) {
 ElementType TypeOf(armnn::DataType type) {
     switch (type) {
         case armnn::DataType::Float32:
-            return {"float32", "f4"};
+            return ElementType::kFloat32;
         case armnn::DataType::Float16:
-            return {"float16", "f2"};
+            return ElementType::kFloat16;
         case armnn::DataType::QAsymmU8:
-            return {"uint8", "u1"};
+            return ElementType::kUInt8;
         case armnn::DataType::QAsymmS8:
         case armnn::DataType::QSymmS8:
-            return {"int8", "i1"};
+            return ElementType::kInt8;
         case armnn::DataType::QSymmS16:
-            return {"int16", "i2"};
+            return ElementType::kInt16;
         case armnn::DataType::Signed32:
-            return {"int32", "i4"};
+            return ElementType::kInt32;
         case armnn::DataType::Signed64:
-            return {"int64", "i8"};
+            return ElementType::kInt64;
         case armnn::DataType::Boolean:
-            return {"bool", "b1"};
+            return ElementType::kBool;
         default:
-            return {armnn::GetDataTypeName(type), ""};
+            return {};
     }
 }
 
@@ -97,7 +97,11 @@ ArmnnNetwork::ArmnnNetwork(const Bytes& file, const Settings& settings, Memory m
 
 void ArmnnNetwork::AddPort(std::vector<Port>& ports, std::string name,
                            const armnn::TensorInfo& info, Memory memory) {
-    Port port{std::move(name), TypeOf(info.GetDataType()), {}, nullptr, info.GetNumBytes()};
+    Port port{std::move(name), TypeOf(info.GetDataType()), {}, nullptr, info.GetNumBytes(), 0, 0};
+    if (info.IsQuantized()) {
+        port.scale = info.GetQuantizationScale();
+        port.zero_point = info.GetQuantizationOffset();
+    }
     for (unsigned axis = 0; axis < info.GetNumDimensions(); ++axis) {
         port.shape.push_back(info.GetShape()[axis]);
     }

@@ -11,7 +11,7 @@ namespace armnn_deploy::detail {
 namespace {
 
 // Why an inference failed is told to the log alone.
-std::string last_logged_error;
+thread_local std::string last_logged_error;
 
 struct ErrorSink final : armnn::LogSink {
     void Consume(const std::string& line) override { last_logged_error = line; }
@@ -19,14 +19,28 @@ struct ErrorSink final : armnn::LogSink {
 
 armnn::IRuntimePtr StartRuntime() {
     BeginStage("starting Arm NN");
-    armnn::ConfigureLogging(false, false, armnn::LogSeverity::Error);
-    armnn::SimpleLogger<armnn::LogSeverity::Error>::Get().AddSink(std::make_shared<ErrorSink>());
+    [[maybe_unused]] static const bool once = [] {
+        armnn::ConfigureLogging(false, false, armnn::LogSeverity::Error);
+        armnn::SimpleLogger<armnn::LogSeverity::Error>::Get().AddSink(
+            std::make_shared<ErrorSink>());
+        return true;
+    }();
     return armnn::IRuntime::Create({});
 }
 
 }  // namespace
 
+std::recursive_mutex& SharedState() {
+    static std::recursive_mutex mutex;
+    return mutex;
+}
+
 Engine::Engine() : runtime_(StartRuntime()) {}
+
+Engine::~Engine() {
+    const std::lock_guard lock(SharedState());
+    runtime_.reset();
+}
 
 armnn::IOptimizedNetworkPtr Engine::Optimize(const armnn::INetwork& network,
                                              const std::vector<std::string>& backends,

@@ -3,14 +3,19 @@
 
 #include <armnn/INetwork.hpp>
 #include <armnn/IRuntime.hpp>
+#include <mutex>
 #include <string>
 #include <vector>
 
 namespace armnn_deploy::detail {
 
+// Held while a network is made or destroyed, which changes Arm NN's registries and ACL's pool.
+std::recursive_mutex& SharedState();
+
 class Engine {
 public:
     Engine();
+    ~Engine();
 
     // Adds to `messages` why Arm NN passed a backend over for a layer.
     armnn::IOptimizedNetworkPtr Optimize(const armnn::INetwork& network,

@@ -1,63 +1,84 @@
 #include <armnn_deploy/backends.hpp>
 #include <armnn_deploy/model.hpp>
-#include <fstream>
-#include <functional>
-#include <iterator>
-#include <numeric>
 
+#include "files.hpp"
 #include "network.hpp"
 
 namespace armnn_deploy {
 namespace {
 
-const detail::Port& At(const std::vector<detail::Port>& ports, std::size_t index,
-                       const char* role) {
-    if (index < ports.size()) return ports[index];
-    throw std::out_of_range("the model has no " + (role + std::to_string(index)));
+using Ports = std::vector<detail::Port>;
+
+[[noreturn]] void Lacks(const Ports& ports, const char* role, const std::string& what) {
+    std::string text = std::string("the model has no ") + role + " " + what + ". It has";
+    for (const detail::Port& port : ports) text += " '" + port.name + "'";
+    throw std::out_of_range(text);
 }
+
+const detail::Port& At(const Ports& ports, std::size_t index, const char* role) {
+    if (index >= ports.size()) Lacks(ports, role, std::to_string(index));
+    return ports[index];
+}
+
+const detail::Port& Named(const Ports& ports, std::string_view name, const char* role) {
+    for (const detail::Port& port : ports) {
+        if (port.name == name) return port;
+    }
+    Lacks(ports, role, "'" + std::string(name) + "'");
+}
+
+detail::Settings AsBuilt(unsigned threads) { return {Model::Backends(), threads, {}, nullptr}; }
 
 }  // namespace
 
-const std::vector<unsigned>& Tensor::Shape() const { return port_->shape; }
-
-std::size_t Tensor::Size() const {
-    return std::accumulate(Shape().begin(), Shape().end(), std::size_t{1}, std::multiplies());
-}
-
-void* Tensor::Checked(char kind, std::size_t bytes) const {
-    if (kind + std::to_string(bytes) == port_->type.code) return port_->data;
-    throw std::invalid_argument("tensor '" + port_->name + "' holds " + port_->type.name);
+std::vector<std::string> Model::Backends() {
+    std::vector<std::string> names;
+    for (const armnn::BackendId& id : PreferredBackends()) names.push_back(id);
+    return names;
 }
 
 Model Model::Embedded(std::string_view name, unsigned threads) {
-    std::vector<std::uint8_t> file = detail::DeployedModel(name);
-    if (file.empty()) throw std::invalid_argument("no model " + std::string(name) + " is embedded");
-    return Model(std::move(file), threads);
+    detail::Bytes file = detail::DeployedModel(name);
+    if (file.empty()) {
+        throw std::invalid_argument("no model named '" + std::string(name) +
+                                    "' is embedded: list it in `models`, and set `embed_models`");
+    }
+    return Model(std::move(file), AsBuilt(threads));
 }
 
 Model Model::Load(const std::string& path, unsigned threads) {
-    std::ifstream file(path, std::ios::binary);
-    if (!file) throw std::runtime_error("cannot read " + path);
-    return Model({std::istreambuf_iterator<char>(file), {}}, threads);
+    return Model(detail::ReadFile(path), AsBuilt(threads));
 }
 
-Model::Model(std::vector<std::uint8_t> file, unsigned threads) {
-    detail::Settings settings;
-    for (const armnn::BackendId& id : PreferredBackends()) settings.backends.push_back(id);
-    settings.threads = threads;
-    network_ = detail::Load(std::move(file), settings);
+Model Model::FromMemory(const void* file, std::size_t bytes, unsigned threads) {
+    const auto* first = static_cast<const std::uint8_t*>(file);
+    return Model({first, first + bytes}, AsBuilt(threads));
 }
+
+Model::Model(detail::Bytes file, const detail::Settings& settings)
+    : network_(detail::Load(std::move(file), settings)) {}
 
 Model::Model(Model&&) noexcept = default;
 Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
 
+std::size_t Model::InputCount() const { return network_->inputs.size(); }
+std::size_t Model::OutputCount() const { return network_->outputs.size(); }
+
 Tensor Model::Input(std::size_t index) const {
-    return Tensor(At(network_->inputs, index, "input "));
+    return Tensor(At(network_->inputs, index, "input"));
 }
 
 Tensor Model::Output(std::size_t index) const {
-    return Tensor(At(network_->outputs, index, "output "));
+    return Tensor(At(network_->outputs, index, "output"));
+}
+
+Tensor Model::Input(std::string_view name) const {
+    return Tensor(Named(network_->inputs, name, "input"));
+}
+
+Tensor Model::Output(std::string_view name) const {
+    return Tensor(Named(network_->outputs, name, "output"));
 }
 
 void Model::Run() { network_->Run(); }

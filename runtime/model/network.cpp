@@ -1,12 +1,24 @@
 #include "network.hpp"
 
 #include <armnn_deploy/models.hpp>
+#include <atomic>
 
 #include "armnn_network.hpp"
 
 namespace armnn_deploy::detail {
+namespace {
 
-std::unique_ptr<Network> Load(Bytes file, const Settings& settings) {
+std::atomic<unsigned> networks_alive{0};
+
+}  // namespace
+
+Network::Network() { ++networks_alive; }
+Network::~Network() { --networks_alive; }
+
+std::unique_ptr<Network> Load(Bytes file, Settings settings) {
+    const std::lock_guard lock(SharedState());
+    // ACL sizes a layer's workspace for the threads that there are when it is loaded.
+    if (networks_alive > 0) settings.threads = 0;
     if (Trailer(file) != kForInterpreter) {
         return std::make_unique<ArmnnNetwork>(file, settings, ArmnnNetwork::Memory::kOwn);
     }

@@ -1,6 +1,7 @@
 // A loaded model, whichever runs it: Arm NN alone, or TFLite's interpreter around it.
 #pragma once
 
+#include <armnn_deploy/tensor.hpp>
 #include <cstdint>
 #include <memory>
 #include <stdexcept>
@@ -9,19 +10,14 @@
 #include <utility>
 #include <vector>
 
+#include "files.hpp"
+
 namespace armnn {
 class INetwork;
 class IOptimizedNetwork;
 }  // namespace armnn
 
 namespace armnn_deploy::detail {
-
-using Bytes = std::vector<std::uint8_t>;
-
-struct ElementType {
-    const char* name;  // as NumPy names it: "float32"
-    const char* code;  // as a .npy header does: "f4"
-};
 
 // An input or output of a model.
 struct Port {
@@ -30,6 +26,8 @@ struct Port {
     std::vector<unsigned> shape;
     void* data;
     std::size_t bytes;
+    float scale;
+    std::int32_t zero_point;
 };
 
 // Is told of each network that Arm NN loads, in the order of the file.
@@ -46,7 +44,7 @@ protected:
 
 struct Settings {
     std::vector<std::string> backends;
-    unsigned threads = 0;                                // one for each core
+    unsigned threads = 0;                                // as the pool is
     std::vector<std::pair<unsigned, std::string>> pins;  // beside the model's own
     Observer* observer = nullptr;
 };
@@ -57,7 +55,8 @@ struct CorruptModel : std::runtime_error {
 
 class Network {
 public:
-    virtual ~Network() = default;
+    Network();
+    virtual ~Network();
 
     // Reads the inputs' data. It may change where any port's data is, and an output's shape.
     virtual void Run() = 0;
@@ -66,7 +65,7 @@ public:
     std::vector<Port> inputs, outputs;
 };
 
-std::unique_ptr<Network> Load(Bytes file, const Settings& settings);
+std::unique_ptr<Network> Load(Bytes file, Settings settings);
 
 // The embedded file of this name, as `Load` takes it; empty if there is none.
 Bytes DeployedModel(std::string_view name);

@@ -4,71 +4,60 @@
 //     auto model = armnn_deploy::Model::Embedded("kws");
 //     std::int8_t* features = model.Input(0).Data<std::int8_t>();
 //     model.Run();
-//     auto scores = model.Output(0);
+//     std::vector<float> scores = model.Output(0).Dequantize();
 //
-// Every failure is a std::exception that says why.
+// Every failure is a std::exception that says why. One model is for one thread at a time.
+// Different models may be loaded, run and destroyed on different threads at once.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <armnn_deploy/tensor.hpp>
 #include <memory>
-#include <string>
 #include <string_view>
-#include <type_traits>
-#include <vector>
 
 namespace armnn_deploy {
 namespace detail {
 class Network;
-struct Port;
+struct Settings;
 }  // namespace detail
 
-// An input or output. It is valid for as long as its model.
-class Tensor {
-public:
-    // Throws unless the tensor holds values of type T. A `Run` may move them, so ask again after
-    // it.
-    template <typename T>
-    T* Data() const {
-        const char kind = std::is_same_v<std::remove_cv_t<T>, bool> ? 'b'
-                          : std::is_floating_point_v<T>             ? 'f'
-                          : std::is_signed_v<T>                     ? 'i'
-                                                                    : 'u';
-        return static_cast<T*>(Checked(kind, sizeof(T)));
-    }
-
-    const std::vector<unsigned>& Shape() const;
-    std::size_t Size() const;  // in elements
-
-private:
-    friend class Model;
-    explicit Tensor(const detail::Port& port) : port_(&port) {}
-    void* Checked(char kind, std::size_t bytes) const;
-
-    const detail::Port* port_;
+struct OperatorTime {
+    std::string name;  // its kind and its number in the file: "Conv2D:0:3"
+    double milliseconds;
 };
 
 class Model {
 public:
-    // `threads` is for the whole program, which has one pool. 0 is one for each core.
+    // A program has one pool of threads, at first with one for each core. `threads` resizes it,
+    // unless it is 0 or another model is loaded.
     static Model Embedded(std::string_view name, unsigned threads = 0);
     static Model Load(const std::string& path, unsigned threads = 0);
+    static Model FromMemory(const void* file, std::size_t bytes, unsigned threads = 0);  // copies
+
+    // Those of Arm NN that this program has, the preferred one first.
+    static std::vector<std::string> Backends();
 
     Model(Model&&) noexcept;
     Model& operator=(Model&&) noexcept;
     ~Model();
 
+    std::size_t InputCount() const;
+    std::size_t OutputCount() const;
     Tensor Input(std::size_t index) const;
     Tensor Output(std::size_t index) const;
+    Tensor Input(std::string_view name) const;
+    Tensor Output(std::string_view name) const;
 
-    // State carries from one call to the next.
+    // Inputs start as zero bytes. State carries from one call to the next.
     void Run();
+    // A `Run` that tells where its time went, in the order of the work.
+    std::vector<OperatorTime> Profile();
     // Returns the state to what it was before the first `Run`.
     void Reset();
 
-private:
-    Model(std::vector<std::uint8_t> file, unsigned threads);
+    // Not for applications: armnn-run loads a model with settings of its own.
+    Model(std::vector<std::uint8_t> file, const detail::Settings& settings);
 
+private:
     std::unique_ptr<detail::Network> network_;
 };
 

@@ -7,9 +7,7 @@
 #include <cstring>
 #include <memory>
 
-#include "failure.hpp"
-
-namespace armnn_run {
+namespace armnn_deploy::detail {
 namespace {
 
 constexpr size_t kLargestFile = size_t{1} << 30;
@@ -66,4 +64,4 @@ void MakeFolders(const std::string& path) {
     }
 }
 
-}  // namespace armnn_run
+}  // namespace armnn_deploy::detail
