@@ -148,7 +148,8 @@ for binary in plan["binaries"]:
         "$LINK -o $TARGET -Wl,-Map=${TARGETS[1]} $WORDS",
         WORDS=[*inputs[name]["words"], *listing],
     )
-    step([name], [f"{name}.debug"], "$OBJCOPY --strip-all -R .comment $SOURCE $TARGET")
+    options = ["--strip-all", "-R", ".comment"] if binary["is_stripped"] else []
+    step([name], [f"{name}.debug"], "$OBJCOPY $OPTIONS $SOURCE $TARGET", OPTIONS=options)
 
 
 def list_commands(target, source, env):

@@ -10,6 +10,7 @@ from armnn_deploy.base.errors import DeployError
 from armnn_deploy.base.snapshot import State, state_of
 from armnn_deploy.base.store import Entry
 from armnn_deploy.build.outputs import Outputs
+from armnn_deploy.build.program_tests import failed_tests
 from armnn_deploy.build.request import BuildRequest
 from armnn_deploy.build.summary import Summary
 from armnn_deploy.libraries.environment import Environment
@@ -35,7 +36,9 @@ def build(request: BuildRequest, paperwork: "Paperwork") -> Summary:
         except DeployError:
             out.withdraw()
             raise
-        if summary := entry.load():
+        # What a test reads is not known, so each build runs them all.
+        summary = entry.load()
+        if summary and not failed_tests(request.application, request.out, environment.target):
             return replace(summary, done="Up to date")
 
         # Imported late: a repeat needs none of it, and must be quick.

@@ -71,12 +71,13 @@ def restarts(model: CheckedModel) -> Finding:
     )
 
 
-def require_passed(model: CheckedModel) -> None:
+def require_passed(model: CheckedModel, hint: str = "") -> None:
     if not model.ok:
         errors = [each.message for each in model.findings if each.severity is Severity.ERROR]
         raise DeployError(
             "\n  ".join([f"{model.name} fails its check: {model.verdict}", *errors]),
-            "`armnn-deploy check` has the details and the fixes. "
+            hint
+            or "`armnn-deploy check` has the details and the fixes. "
             "--allow-failing-models ships it anyway.",
         )
 

@@ -134,7 +134,7 @@ def prepare(
         planner = replace(planner, choices=replace(link, backends=kept))
     needs = [model.needs for model in (*checked, *second_forms) if model.needs]
     # What another application calls in libstdc++ and libc is not known before it is linked.
-    runtime_of = None if is_users else target
+    runtime_of = None if is_users or not planner.is_static else target
     pruning = choose_cuts(
         needs,
         further_operators,

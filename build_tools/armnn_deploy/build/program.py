@@ -2,16 +2,19 @@
 
 import re
 import shlex
+import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from armnn_deploy.audit.audit_report import render_audit
 from armnn_deploy.audit.audit_result import AuditResult
+from armnn_deploy.base.files import write_atomically
 from armnn_deploy.base.findings import Finding, Severity, has_errors
 from armnn_deploy.base.snapshot import Snapshot, moment
 from armnn_deploy.build.outputs import Outputs
-from armnn_deploy.build.preparation import Preparation, prepare
+from armnn_deploy.build.preparation import Preparation, model_path, prepare
+from armnn_deploy.build.program_tests import failed_tests, summary_rows
 from armnn_deploy.build.proof import prove
 from armnn_deploy.build.pruning.savings import savings
 from armnn_deploy.build.publisher import Content
@@ -37,12 +40,13 @@ def make_program(
     choices = prepared.planner.choices
     inputs = execute(prepared.plan(), work, f"Compiling and linking {out.name}")
 
-    audit, proof = prove(prepared, work, request.max_size)
+    audit, proof = prove(prepared, work, None if choices.debug else request.max_size)
+    tests = _tested(prepared, work)
     # The links that exist for comparison are asked for in order to be seen failing.
-    failed = has_errors((*audit.findings, *proof.findings)) and choices.uses_stubs
+    failed = bool(tests) or (has_errors((*audit.findings, *proof.findings)) and choices.uses_stubs)
     program = out.program(failed=failed)
     audit = _as_published(audit, program)
-    findings = (*audit.findings, *prepared.findings, *_warnings(work), *proof.findings)
+    findings = (*audit.findings, *prepared.findings, *_warnings(work), *proof.findings, *tests)
 
     about_models = prepared.summary_rows(out.folder)
     saved = savings(prepared.pruning, prepared.planner, work) if prepared.pruning else {}
@@ -53,11 +57,13 @@ def make_program(
         ),
     }
     tarball = out.tarball if request.package and not has_errors(findings) else None
-    files = {**reports, **prepared.model_outputs, **paperwork(prepared, work, reports, tarball)}
+    models = {} if failed else prepared.model_outputs  # one may go to a board by itself
+    files = {**reports, **models, **paperwork(prepared, work, reports, tarball)}
     shared = SHARED_LIBRARIES if choices.shared else ()
     written = out.publish(work, shared, files, failed=failed)
 
-    size = f"{audit.size:,} bytes, {'shared' if shared else 'static'}, stripped"
+    kind = "shared" if shared else "static" if prepared.planner.is_static else "with a shared libc"
+    size = f"{audit.size:,} bytes, {kind}, {'for debugging' if choices.debug else 'stripped'}"
     is_users = request.application is not None
     rows = {
         "size": [size, *(f"{(work / name).stat().st_size:,} bytes in {name}" for name in shared)],
@@ -65,11 +71,19 @@ def make_program(
         **about_models,
         "saved": [f"{size:>9,} bytes  {step}" for step, size in saved.items()],
         "ran": proof.summary(f"armnn-run, linked as {out.name} is, " if is_users else ""),
-        "not run": [f"{out.name} itself; `armnn-deploy run` runs it"] if is_users else [],
+        **summary_rows(request.application, tests),
         "package": [str(out.folder / tarball)] if tarball else [],
     }
     read = Snapshot.take(request.model_choices.files, since=since, parts=[inputs])
     return Summary("Built", program, rows, findings), read.and_written(written)
+
+
+def _tested(prepared: Preparation, work: Path) -> list[Finding]:
+    application = prepared.planner.application
+    shutil.rmtree(work / "models", ignore_errors=True)
+    for model in prepared.models if application and application.tests else ():
+        write_atomically(work / model_path(model), model.deployed)
+    return failed_tests(application, work, prepared.planner.target)
 
 
 def _as_published(audit: AuditResult, program: Path) -> AuditResult:

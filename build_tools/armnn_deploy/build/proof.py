@@ -12,7 +12,7 @@ from armnn_deploy.base.process import Outcome
 from armnn_deploy.build.preparation import Preparation
 from armnn_deploy.check.checked_model import CheckedModel
 from armnn_deploy.check.layers import in_armnn
-from armnn_deploy.device.qemu import Qemu
+from armnn_deploy.device.local import local_device, where
 from armnn_deploy.elf.file import Elf
 from armnn_deploy.libraries.pinned.symbols import STARTS_INTERPRETER
 from armnn_deploy.link.runner import Run, Runner
@@ -23,6 +23,7 @@ class Proof:
     """Collects what held and what did not."""
 
     runner: Runner
+    place: str
     held: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
@@ -56,7 +57,7 @@ class Proof:
         self.held.append(f"{name} is bit for bit as in the full runner, on {counts} threads")
 
     def summary(self, what_ran: str = "") -> list[str]:
-        heading = f"{what_ran}under {self.runner.device.description}:"
+        heading = f"{what_ran}{self.place}:"
         return [heading, *self.held] if self.held else []
 
     def _fail(self, what: str, outcome: Outcome) -> None:
@@ -72,17 +73,18 @@ def prove(
     planner = prepared.planner
     target, choices = planner.target, planner.choices
     wanted = [backend.id for backend in choices.backends]
-    root = target.runtime_root if choices.shared else None
+    root = None if planner.is_static else target.runtime_root
     audit = audit_file(
         work / planner.program.name,
         board=target.board,
         require=wanted,
-        static=not choices.shared,
+        static=planner.is_static,
         sysroot=root,
         max_size=max_size,
     )
     on_cpu = choices.cpu_backends
-    proof = Proof(Runner(work / planner.runner.name, Qemu(target.board, root), on_cpu))
+    device = local_device(target.board, root)
+    proof = Proof(Runner(work / planner.runner.name, device, on_cpu), where(device))
     proof.lists_backends(wanted)
     if on_cpu and not prepared.pruning:
         proof.passes_self_test()

@@ -47,6 +47,8 @@ class BuildRequest:
 
 def make_request(environment: Environment, out: Path, options: Mapping[str, Any]) -> BuildRequest:
     project = environment.project
+    if options.get("debug") and options.get("package"):
+        raise InputError("--debug makes no program to release", "Leave out --debug or --package.")
     parts = {
         "environment": environment,
         "out": out,

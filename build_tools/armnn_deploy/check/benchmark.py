@@ -10,6 +10,7 @@ from armnn_deploy.check.checked_model import Verdict
 from armnn_deploy.check.checking import stored_check
 from armnn_deploy.check.measuring import measure
 from armnn_deploy.device.interface import Device
+from armnn_deploy.device.local import Native
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.link.choices import LinkChoices
@@ -27,6 +28,7 @@ def bench(
     runs: int,
 ) -> BenchReport:
     board = environment.board
+    host = host or (Native() if board.is_native else None)
     place = (host or Qemu(board)).description
     report = BenchReport(
         1, model.findings, model.name, board.name, place, not host, runs if host else None, ()

@@ -78,7 +78,7 @@ def versions(board: Board, libraries: Libraries | None) -> dict[str, object]:
         **{name: importlib.metadata.version(name) for name in python_packages},
         **{it.name: it.version for it in (libraries.packages if libraries else load_recipes())},
         "compiler": process.banner_of(board.compiler),
-        "qemu": process.banner_of(board.qemu_program),
+        "qemu": None if board.is_native else process.banner_of(board.qemu_program),
         "python": platform.python_version(),
         "host": platform.platform(),
         "board": {"format": board.format, **board.model_dump(mode="json")},

@@ -1,18 +1,23 @@
 """`run`: a built program on our own standard streams, under QEMU or on a board."""
 
 import os
+import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import is_inside
+from armnn_deploy.base.process import Outcome
 from armnn_deploy.base.progress import say
-from armnn_deploy.device.qemu import Qemu
+from armnn_deploy.device.debugging import debug_here, debug_on
+from armnn_deploy.device.local import local_device
 from armnn_deploy.device.ssh import Ssh
 from armnn_deploy.elf.file import Elf, Kind
 from armnn_deploy.target.application import bundled_runner
 from armnn_deploy.target.board import Board
-from armnn_deploy.target.project import find_project, out_folder
+from armnn_deploy.target.project import Project, find_project, out_folder
 from armnn_deploy.target.target import probe_target
 from armnn_deploy.target.tools import emulator_for, require_tools
 
@@ -23,16 +28,42 @@ def built_program(board: Board, out: Path | None) -> Path:
 
 
 def run_program(
-    program: Path, arguments: Sequence[str], board: Board, host: Ssh | None, copies: Sequence[Path]
+    program: Path,
+    arguments: Sequence[str],
+    board: Board,
+    host: Ssh | None,
+    copies: Sequence[Path],
+    *,
+    gdb: bool = False,
 ) -> int:
     """Returns the exit status, or minus the number of the signal that killed the program."""
     elf = _open(program, board)
     if host:
         paths = {*_named_in(arguments), *(each for path in copies for each in _tree(path))}
-        return host.run_attached(program, arguments, paths)
-    require_tools([emulator_for(board)])
+        return (partial(debug_on, host) if gdb else host.run_attached)(program, arguments, paths)
+    require_tools(emulator_for(board))
     root = None if elf.kind is Kind.STATIC else board.sysroot or probe_target(board).runtime_root
-    return Qemu(board, root).run_attached(program, arguments)
+    device = local_device(board, root)
+    return (partial(debug_here, device) if gdb else device.run_attached)(program, arguments)
+
+
+def run_tests(
+    project: Project, program: Path, board: Board, host: Ssh | None, copies: Sequence[Path]
+) -> bool:
+    """From the project's folder, as the build does. Returns whether all passed."""
+    program, application = program.absolute(), project.application(board)
+    copies = [Path(os.path.relpath(path, project.root)) for path in copies]
+    passed = []
+    with chdir(project.root):
+        for arguments in application.test_arguments(
+            Path(os.path.relpath(program.parent), "models")
+        ):
+            status = run_program(program, arguments, board, host, copies)
+            passed.append(status == 0)
+            ending = "passed" if status == 0 else Outcome((), status, "", "").ending
+            say(f"Test {shlex.join([program.name, *arguments])}: {ending}")
+    say(f"{sum(passed)} of {len(passed)} tests passed")
+    return all(passed)
 
 
 def _open(program: Path, board: Board) -> Elf:

@@ -58,10 +58,16 @@ class Ssh:
             self._require(outcome.status, outcome.stderr, f"running {program.name}")
             return replace(outcome, status=self._collect(run, folder))
 
-    def run_attached(self, program: Path, arguments: Sequence[str], paths: Iterable[Path]) -> int:
-        """On our own standard streams, with `paths` of the current folder. Returns the status."""
+    def run_attached(
+        self,
+        program: Path,
+        arguments: Sequence[str],
+        paths: Iterable[Path],
+        stream: int | None = None,
+    ) -> int:
+        """With `paths` of the current folder, on `stream` or else our own. Returns the status."""
         with self._prepared(program, arguments, Path(), paths, {}) as (run, command):
-            status = subprocess.call(process.announced(command))
+            status = subprocess.call(process.announced(command), stdin=stream, stdout=stream)
             self._require(status, "", f"running {program.name}")
             return self._collect(run, Path())
 

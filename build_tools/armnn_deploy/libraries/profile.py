@@ -41,7 +41,7 @@ def render_profile(target: Target, jobs: int) -> str:
         # Also on an aarch64 host, where Conan would take the build for a native one.
         "tools.build.cross_building:cross_build": True,
     }
-    arch = armv7 if board.arch == "armv7" else "armv8"
+    arch = {"armv7": armv7, "aarch64": "armv8", "x86_64": "x86_64"}[board.arch]
     return render("conan-profile.j2", arch=arch, target=target, conf=conf)
 
 

@@ -13,6 +13,7 @@ from armnn_deploy.target.project import Project
 from armnn_deploy.target.settings_file import picked
 
 SHARED_LIBRARIES = ("libarmnn.so", "libarmnnTfLiteParser.so")
+NEEDS_NEON = "CpuAcc needs an Arm CPU: on x86-64 Arm NN has only CpuRef."
 
 
 class LinkMode(StrEnum):
@@ -29,6 +30,8 @@ class LinkChoices:
     mode: LinkMode = LinkMode.SELECTIVE
     shared: bool = False
     stock_kernels: bool = False
+    debug: bool = False
+    """The program's own sources are not optimised, and it keeps its symbols."""
     own_operators: tuple[tuple[str, str], ...] = ()
     """Each custom operator of the project, with the function that registers its kernel."""
 

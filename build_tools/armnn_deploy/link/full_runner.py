@@ -8,7 +8,7 @@ from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import copy_atomically
 from armnn_deploy.base.locations import cache_home
 from armnn_deploy.base.store import Entry, digest
-from armnn_deploy.device.qemu import Qemu
+from armnn_deploy.device.local import local_device
 from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.link.choices import LinkChoices
 from armnn_deploy.link.fitting import fitted
@@ -53,7 +53,7 @@ def full_runner(environment: Environment, choices: LinkChoices) -> Runner:
 
     return Runner(
         _linked(Planner(target, libraries, linked).plan()),
-        Qemu(target.board),
+        local_device(target.board),
         tuple(choices.cpu_backends),
         threads=min(target.board.cores, Runner.MOST_THREADS),
         has_tuned_kernels=choices.uses_tuned_kernels,

@@ -1,6 +1,7 @@
 """The linker's arguments for each kind of binary, and the reason for each."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from armnn_deploy.libraries.pinned import symbols
@@ -13,6 +14,11 @@ STUBS = "lib/libarmnn_registrars.a"
 OWN_REGISTRARS = "lib/libown_registrars.a"
 KERNELS = "lib/libarmnn_kernels.a"
 MODEL_LIBRARY = "lib/libarmnn_model.a"
+
+
+def needs_dynamic_libc(flags: Iterable[str]) -> bool:
+    """These sanitizers replace functions of libc while the program is loaded."""
+    return any(re.match(r"-fsanitize=.*\b(address|leak|thread)\b", flag) for flag in flags)
 
 
 def _whole(*archives: str) -> tuple[str, ...]:
@@ -36,9 +42,11 @@ class Linker:
                 Argument(self.beside_shared, "the model library, and TFLite if it is needed"),
                 Argument((*SHARED_LIBRARIES, "-Wl,-rpath,$ORIGIN"), "Arm NN, beside the program"),
             ]
+        elif needs_dynamic_libc((*self.target.flags, *(it for each in own for it in each.words))):
+            rest = self.armnn(self.archives)
         else:
             rest = [*self.armnn(self.archives), *self._static_runtime()]
-        return Binary(name, (*self._common(), *own, *rest))
+        return Binary(name, (*self._common(), *own, *rest), is_stripped=not self.choices.debug)
 
     def shared_libraries(self) -> list[Binary]:
         runtime, parser = SHARED_LIBRARIES
@@ -93,8 +101,10 @@ class Linker:
         return [*arguments, Argument(group, "linked on demand; they refer to each other")]
 
     def _common(self) -> list[Argument]:
+        # A debugger could not tell folded functions apart.
+        folded = "none" if self.choices.debug else "all"
         shrinking = Argument(
-            ("-Wl,--gc-sections,--icf=all,-O2",), "drop what is unused or repeated"
+            (f"-Wl,--gc-sections,--icf={folded},-O2",), "drop what is unused or repeated"
         )
         as_upstream = self.choices.mode is LinkMode.WHOLE_ARCHIVE
         return [

@@ -60,6 +60,7 @@ class Binary:
     arguments: tuple[Argument, ...]
     also_reads: tuple[str, ...] = ()
     """Inputs that the arguments do not name."""
+    is_stripped: bool = True
 
     @property
     def words(self) -> list[str]:

@@ -11,11 +11,18 @@ from armnn_deploy.base.templates import render
 from armnn_deploy.elf.archive import archive_of
 from armnn_deploy.libraries.libraries import Libraries, Package
 from armnn_deploy.libraries.pinned.interpreter import interpreter_support
-from armnn_deploy.link.choices import LinkChoices, advice_to_prefer
+from armnn_deploy.link.choices import NEEDS_NEON, LinkChoices, advice_to_prefer
 from armnn_deploy.link.compiler import RUNTIME, Compiler, flags_for_launcher
 from armnn_deploy.link.fitting import own_registrars
 from armnn_deploy.link.kernel_table import KERNEL_TABLE, kernel_table
-from armnn_deploy.link.linker import KERNELS, MODEL_LIBRARY, OWN_REGISTRARS, STUBS, Linker
+from armnn_deploy.link.linker import (
+    KERNELS,
+    MODEL_LIBRARY,
+    OWN_REGISTRARS,
+    STUBS,
+    Linker,
+    needs_dynamic_libc,
+)
 from armnn_deploy.link.plan import Archive, Argument, Compilation, LinkPlan
 from armnn_deploy.target.application import Application, bundled_probe, bundled_runner
 from armnn_deploy.target.backends import BUILT_IN, Backend
@@ -50,8 +57,7 @@ class Planner:
         generated[MODEL_TABLE] = render("models.cpp.j2", models=())
         generated[KERNEL_TABLE] = self._kernel_table()
         ids = [backend.id for backend in self.choices.backends]
-        others = (backend.id for backend in BUILT_IN if backend.id not in ids)
-        absent = {name: advice_to_prefer(name, self.choices) for name in others}
+        absent = {it.id: self._why_absent(it) for it in BUILT_IN if it.id not in ids}
         generated[_BACKEND_TABLE] = render("backends.cpp.j2", backends=ids, absent=absent)
         if not self.libraries.takes_stubs:
             registrars = own_registrars(self.choices, self.libraries)
@@ -118,7 +124,14 @@ class Planner:
 
     @property
     def applications(self) -> list[Application]:
-        return [*filter(None, [self.application]), self.runner]
+        program, *others = filter(None, [self.application, self.runner])
+        return [program.for_debugging() if self.choices.debug else program, *others]
+
+    @property
+    def is_static(self) -> bool:
+        """Whether the program needs no other file at all."""
+        words = (*self.target.flags, *self.program.link_arguments)
+        return not (self.choices.shared or needs_dynamic_libc(words))
 
     @property
     def program(self) -> Application:
@@ -148,6 +161,11 @@ class Planner:
             return []
         interpreter = self.libraries.has_interpreter
         return self.compiler.model_library(interpreter=interpreter, shared=self.choices.shared)
+
+    def _why_absent(self, backend: Backend) -> str:
+        if backend.needs_neon and self.target.board.arch == "x86_64":
+            return NEEDS_NEON
+        return advice_to_prefer(backend.id, self.choices)
 
     def _kernel_table(self) -> str:
         if not self.libraries.has_interpreter:

@@ -4,6 +4,7 @@ import importlib.metadata
 import json
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -11,7 +12,7 @@ import tomlkit
 
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import InputError
-from armnn_deploy.base.files import write_atomically
+from armnn_deploy.base.files import is_inside, write_atomically
 from armnn_deploy.base.locations import DATA
 from armnn_deploy.base.templates import render
 from armnn_deploy.target.project import FILE_NAME, usable_name
@@ -19,29 +20,69 @@ from armnn_deploy.target.project import FILE_NAME, usable_name
 WORKFLOW = ".github/workflows/armnn-deploy.yml"
 
 _TEMPLATES = {FILE_NAME: "project.toml", "src/main.cpp": "main.cpp", WORKFLOW: "workflow.yml"}
+_NOT_THROUGH_FLOAT = {
+    **{name: f"std::{name}_t" for name in ("int32", "int64", "uint32", "uint64")},
+    "bool": "bool",
+    "complex64": "std::complex<float>",
+    "complex128": "std::complex<double>",
+}
 _GIT_URL = re.compile(r"(https?|ssh|git|file)://[\w.:@%/+~-]+", re.ASCII)
 
 
-def init(folder: Path, target: str, git_url: str | None) -> list[Path]:
+def init(
+    folder: Path,
+    target: str,
+    git_url: str | None,
+    model: Path | None = None,
+    input_shapes: Mapping[str, tuple[int, ...]] | None = None,
+) -> list[Path]:
     """`target` is a board as --target names it. Nothing is written if anything is in the way."""
-    if taken := [str(folder / name) for name in _TEMPLATES if os.path.lexists(folder / name)]:
-        raise InputError(
-            f"init would overwrite {', '.join(taken)}",
-            "Run it in an empty folder, and copy from there what you need.",
-        )
     is_file = target.lower().endswith(".toml")
-    values = {
+    values: dict[str, object] = {
+        "model": None,
         "name": usable_name(folder.resolve().name),
         "board": os.path.relpath(target, folder) if is_file else target.lower(),
         "git_url": git_url,
         "quoted": lambda text: tomlkit.string(text).as_string(),
     }
-    files = {name: render(f"init/{source}.j2", **values) for name, source in _TEMPLATES.items()}
+    templates, files = dict(_TEMPLATES), dict[str, str | bytes]()
+    if model:
+        place = os.path.relpath(model, folder)
+        if not is_inside(place):
+            place = f"models/{model.name}"
+            files[place] = model.read_bytes()
+        values |= {"model_file": place, **_about_model(model, input_shapes or {})}
+        templates["src/main.cpp"] = "main_for_model.cpp"
+    files |= {name: render(f"init/{source}.j2", **values) for name, source in templates.items()}
+    if taken := [str(folder / name) for name in files if os.path.lexists(folder / name)]:
+        raise InputError(
+            f"init would overwrite {', '.join(taken)}",
+            "Run it in an empty folder, and copy from there what you need.",
+        )
     if not (folder / ".gitignore").exists():
         files[".gitignore"] = "/out/\n"
     for name, text in files.items():
         write_atomically(folder / name, text)
     return [folder / name for name in files]
+
+
+def _about_model(path: Path, input_shapes: Mapping[str, tuple[int, ...]]) -> dict[str, object]:
+    # Imported late: LiteRT is slow to load.
+    from armnn_deploy.build.models import require_passed
+    from armnn_deploy.check.checking import refused
+    from armnn_deploy.model.model import read_model
+
+    model = read_model(path, input_shapes)
+    if model.is_ruled_out:
+        require_passed(refused(model), "`armnn-deploy inspect` has the details and the fixes.")
+    graph = model.graph
+    return {
+        "model": model.name,
+        "input_shapes": input_shapes,
+        "inputs": [graph.tensors[number] for number in graph.inputs],
+        "outputs": [graph.tensors[number] for number in graph.outputs],
+        "exact": _NOT_THROUGH_FLOAT,
+    }
 
 
 def pip_url(url: str) -> str | None:

@@ -17,6 +17,16 @@ class Application:
     include_dirs: tuple[Path, ...] = ()
     flags: tuple[str, ...] = ()
     link_arguments: tuple[str, ...] = ()
+    tests: tuple[tuple[str, ...], ...] = ()
+    """Argument lists, with each of which it must succeed when it is run from `root`."""
+
+    def test_arguments(self, models: Path) -> list[list[str]]:
+        return [[word.replace("{models}", str(models)) for word in test] for test in self.tests]
+
+    def for_debugging(self) -> "Application":
+        """The last of two flags counts, so a debugger finds the sources where they are."""
+        flags = ("-O0", "-g3", f"-fdebug-prefix-map={self.root}={self.root}")
+        return replace(self, flags=(*self.flags, *flags))
 
 
 def bundled_runner() -> Application:

@@ -1,5 +1,6 @@
 """Board files: what the CPU can do, and which compiler builds for it."""
 
+import platform
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -36,13 +37,14 @@ class Board(Settings):
     name: str
     description: str = ""
     extends: str | None = None
-    arch: Annotated[Literal["armv7", "aarch64"], _AnyCase]
+    arch: Annotated[Literal["armv7", "aarch64", "x86_64"], _AnyCase]
     cpu: _Word
     fpu: Annotated[_Fpu | None, _AnyCase] = None
     float_abi: Annotated[Literal["hard", "softfp"] | None, _AnyCase] = None
     cores: PositiveInt
     memory_mb: PositiveInt
     qemu_cpu: _Word
+    """`none` runs the programs on this machine itself."""
     compiler: str
     sysroot: Path | None = None
     flags: tuple[str, ...] = ()
@@ -59,20 +61,24 @@ class Board(Settings):
     def _fpu_fits_arch(self) -> Self:
         if self.arch == "armv7" and not (self.fpu and self.float_abi):
             raise ValueError("an armv7 board needs fpu and float_abi")
-        if self.arch == "aarch64" and (self.fpu or self.float_abi or self.build_fpu):
-            raise ValueError("fpu and float_abi do not apply to aarch64")
+        if self.arch != "armv7" and (self.fpu or self.float_abi or self.build_fpu):
+            raise ValueError(f"fpu and float_abi do not apply to {self.arch}")
         fpus = get_args(_Fpu)
         if self.build_fpu and fpus.index(self.build_fpu) > fpus.index(self.fpu):
             raise ValueError(f"build_fpu {self.build_fpu} has instructions that {self.fpu} lacks")
         return self
 
     @property
+    def is_native(self) -> bool:
+        return self.qemu_cpu == "none"
+
+    @property
     def qemu_program(self) -> str:
-        return {"armv7": "qemu-arm", "aarch64": "qemu-aarch64"}[self.arch]
+        return "qemu-arm" if self.arch == "armv7" else f"qemu-{self.arch}"
 
     @property
     def elf_machine(self) -> str:
-        return {"armv7": "arm", "aarch64": "aarch64"}[self.arch]
+        return {"armv7": "arm", "aarch64": "aarch64", "x86_64": "x86-64"}[self.arch]
 
     def to_toml(self, keys: set[str] | None = None) -> str:
         """A board file that needs no other."""
@@ -83,7 +89,9 @@ class Board(Settings):
 
 
 def shipped_boards() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((DATA / "toolchains").glob("*.toml"))}
+    folder = DATA / "toolchains"
+    host = folder / "host" / f"{platform.machine()}.toml"
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))} | {"host": host}
 
 
 def load_board(target: str) -> Board:

@@ -37,6 +37,8 @@ def other_machines(facts: Sequence[ObjectFacts], wanted: str, who: str) -> Itera
 
 
 def how_to_fit(board: "Board") -> str:
+    if board.is_native:
+        return f"Build it with {board.compiler}"
     fpu = f" -mfpu={board.fpu} -mfloat-abi={board.float_abi}" if board.fpu else ""
     return f"Build it with {board.compiler} -mcpu={board.cpu}{fpu}"
 

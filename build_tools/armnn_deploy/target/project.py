@@ -67,6 +67,10 @@ def _from_text(read: Callable[[str], object]) -> BeforeValidator:
     return BeforeValidator(lambda value: read(value) if isinstance(value, str) else value)
 
 
+def _no_list(text: str) -> None:
+    raise ValueError(f'each test is a list of arguments: write [["{text}"]], and [[]] for none')
+
+
 _Path = Annotated[str, AfterValidator(lambda text: text.replace("\\", "/")), Field(min_length=1)]
 _Paths = Annotated[tuple[_Path, ...], _from_text(lambda text: [text])]
 _Names = Annotated[tuple[str, ...], _from_text(lambda text: re.findall(r"[^,\s]+", text))]
@@ -104,6 +108,7 @@ class ProjectFile(Settings):
     input_shapes: dict[str, tuple[PositiveInt, ...]] = Field(default_factory=dict)
     samples: dict[str, _Paths] = Field(default_factory=dict)
     input_ranges: dict[str, _Range] = Field(default_factory=dict)
+    tests: tuple[Annotated[tuple[str, ...], _from_text(_no_list)], ...] = ()
     embed_models: bool = False
     prune: bool = True
     keep_operators: _Names = ()
@@ -145,13 +150,15 @@ class Project:
                     f"Sources end in {' '.join(SOURCE_SUFFIXES)}. Headers need not be listed.",
                 )
         libraries = (self._library(entry, board) for entry in settings.libraries)
+        sanitizers = (flag for flag in settings.flags if flag.startswith("-fsanitize="))
         return Application(
             self.name,
             self.root,
             sources,
             tuple(self._folder("include_dirs", entry, board) for entry in settings.include_dirs),
             ("-O2", *settings.flags),
-            link_arguments=(*libraries, *settings.link_flags),
+            link_arguments=(*libraries, *sanitizers, *settings.link_flags),
+            tests=settings.tests,
         )
 
     def models(self) -> tuple[Path, ...]:

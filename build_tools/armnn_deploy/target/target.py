@@ -52,7 +52,7 @@ def _board_flags(board: Board) -> tuple[str, ...]:
         fpu = board.build_fpu or board.fpu
         cpu = ["-march=armv7-a", "-mthumb", f"-mfpu={fpu}", f"-mfloat-abi={board.float_abi}"]
     else:
-        cpu = ["-march=armv8-a"]
+        cpu = ["-march=armv8-a" if board.arch == "aarch64" else "-march=x86-64"]
     sysroot = [f"--sysroot={board.sysroot}"] if board.sysroot else []
     return (*cpu, f"-mtune={board.tune or board.cpu}", *sysroot, *board.flags)
 
@@ -64,7 +64,7 @@ def probe_target(board: Board, launcher: tuple[str, ...] = ()) -> Target:
         raise InputError(f"the sysroot {board.sysroot} is not a folder", "Check the board file.")
     compiler = Path(shutil.which(board.compiler) or board.compiler)
     triple = process.run([compiler, "-dumpmachine"]).require().stdout.strip()
-    if not triple.startswith(board.elf_machine):
+    if not triple.startswith(board.arch.removesuffix("v7")):
         raise InputError(
             f"{compiler} builds for {triple}, but {board.name} is {board.arch}",
             "Name a cross compiler for this board in its file.",

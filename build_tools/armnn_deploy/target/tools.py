@@ -34,15 +34,15 @@ class Tool:
         return number[0] if number else "unknown"
 
 
-def emulator_for(board: Board) -> Tool:
-    return Tool(
-        board.qemu_program, "runs the program on an emulation of the board's CPU", "qemu-user"
-    )
+def emulator_for(board: Board) -> list[Tool]:
+    purpose = "runs the program on an emulation of the board's CPU"
+    return [] if board.is_native else [Tool(board.qemu_program, purpose, "qemu-user")]
 
 
 def compiler_for(board: Board) -> Tool:
     debian_compiler = re.fullmatch(r"(\w+-linux-gnu\w*)-g\+\+(-\d+)?", board.compiler)
     package = debian_compiler and f"g++{debian_compiler[2] or ''}-{debian_compiler[1]}"
+    package = "g++" if board.compiler == "g++" else package
     return Tool(board.compiler, "compiles for the board", package)
 
 
@@ -52,7 +52,7 @@ def tools_for(board: Board) -> list[Tool]:
         Tool("ld.lld", "links, and folds identical functions", "lld"),
         Tool("cmake", "configures Arm NN and FlatBuffers", "cmake"),
         Tool("ninja", "builds Arm NN and FlatBuffers", "ninja-build"),
-        emulator_for(board),
+        *emulator_for(board),
     ]
 
 

@@ -38,9 +38,12 @@ def pruned_plan(planner: Planner, pruning: Pruning) -> LinkPlan:
         name: weakened[name].path if name in weakened else path
         for name, path in linker.archives.items()
     }
-    trimmed = EditedArchive(f"trimmed/lib{ACL}.a", archives[ACL], pruning.idle_members)
+    trimmed = {
+        name: EditedArchive(f"trimmed/lib{name}.a", archives[name], pruning.idle_members)
+        for name in archives.keys() & {ACL}
+    }
 
-    pruned = replace(linker, archives=archives | {ACL: trimmed.path})
+    pruned = replace(linker, archives=archives | {name: it.path for name, it in trimmed.items()})
     runtime_copies = tuple(weakened[name].path for name in runtime if name in weakened)
 
     def program(application: Application) -> Binary:
@@ -60,6 +63,6 @@ def pruned_plan(planner: Planner, pruning: Pruning) -> LinkPlan:
         | sources
         | {f"weakened/{name}.txt": "\n".join((*pruning.replaced[name], "")) for name in weakened},
         compilations=(*plan.compilations, *stand_ins),
-        edited_archives=(*weakened.values(), trimmed),
+        edited_archives=(*weakened.values(), *trimmed.values()),
         binaries=tuple(map(program, planner.applications)),
     )

@@ -14,6 +14,7 @@ from armnn_deploy.cli.options import FOLDER, parse_bytes
     "--max-size", metavar="BYTES", type=parse_bytes, help="Fail if the program is larger."
 )
 @click.option("--package", is_flag=True, help="Also write a release tarball, with an SBOM.")
+@click.option("--debug", is_flag=True, help="Do not optimise the application; keep its symbols.")
 @build_options.link_options
 @build_options.backend_options
 @build_options.model_options
