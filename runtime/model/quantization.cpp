@@ -13,7 +13,7 @@ class Half {
 public:
     explicit Half(double value) {
         const double size = std::fabs(value);
-        const int exponent = size < 0x1p-14 ? -14 : std::ilogb(size);
+        const int exponent = size >= 0x1p-14 ? std::ilogb(size) : -14;
         // The leading bit adds one to the exponent's field, and so does a rounding that carries.
         const double bits =
             (exponent + 14.0) * 1024 + std::nearbyint(std::ldexp(size, 10 - exponent));

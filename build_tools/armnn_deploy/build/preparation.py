@@ -22,12 +22,14 @@ from armnn_deploy.check.checking import refused
 from armnn_deploy.check.layers import in_armnn
 from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.libraries.libraries import Libraries
+from armnn_deploy.libraries.pinned.needs import Needs
 from armnn_deploy.link.choices import LinkChoices, advice_to_prefer
 from armnn_deploy.link.fitting import fitted
 from armnn_deploy.link.full_runner import WHAT_THE_RUNNER_NEEDS, full_runner
 from armnn_deploy.link.plan import LinkPlan
 from armnn_deploy.link.planner import Planner
 from armnn_deploy.target.application import Application
+from armnn_deploy.target.backends import CPU_ACC
 
 _PROBE_ONLY = Finding(
     "runner-reduced",
@@ -69,8 +71,12 @@ class Preparation:
         ]
         return {
             "models": verdicts + changed,
-            "kept": self.pruning.needs.summary() if self.pruning else [],
+            "kept": self._kept(self.pruning.needs) if self.pruning else [],
         }
+
+    def _kept(self, needs: Needs) -> list[str]:
+        has_acl = CPU_ACC in self.planner.choices.backends
+        return (needs if has_acl else replace(needs, acl_layers=frozenset())).summary()
 
 
 def prepare(

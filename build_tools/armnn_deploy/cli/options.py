@@ -23,9 +23,9 @@ model_argument = click.argument("model", type=PATH)
 
 
 def complete_board(_ctx: object, _param: object, start: str) -> list[CompletionItem]:
-    from armnn_deploy.target.board import shipped_boards
+    from armnn_deploy.target.board import named_targets
 
-    names = [CompletionItem(name) for name in shipped_boards() if name.startswith(start)]
+    names = [CompletionItem(name) for name in named_targets() if name.startswith(start)]
     return names or [CompletionItem(start, type="file")]
 
 

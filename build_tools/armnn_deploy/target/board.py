@@ -89,9 +89,11 @@ class Board(Settings):
 
 
 def shipped_boards() -> dict[str, Path]:
-    folder = DATA / "toolchains"
-    host = folder / "host" / f"{platform.machine()}.toml"
-    return {path.stem: path for path in sorted(folder.glob("*.toml"))} | {"host": host}
+    return {path.stem: path for path in sorted((DATA / "toolchains").glob("*.toml"))}
+
+
+def named_targets() -> dict[str, Path]:
+    return {**shipped_boards(), "host": DATA / "toolchains" / "host" / f"{platform.machine()}.toml"}
 
 
 def load_board(target: str) -> Board:
@@ -146,7 +148,7 @@ def _with_sdk(board: Board, path: Path) -> Board:
 def _board_file(target: str, folder: Path) -> Path:
     if target.lower().endswith(".toml"):
         return folder / Path(target).expanduser()
-    shipped = shipped_boards()
+    shipped = named_targets()
     if target.lower() not in shipped:
         raise InputError(
             f"unknown board {target}",

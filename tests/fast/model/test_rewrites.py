@@ -420,7 +420,10 @@ def test_idle_subgraphs_go_and_calls_follow(condition):
         x = net.input(5)
         settings = options("If", thenSubgraphIndex=then, elseSubgraphIndex=otherwise)
         choice = net.tensor((1,), "bool", data=[condition])
-        return parsed(net.finish(net.op("IF", [choice, x], net.like(x), settings)))
+        for _ in range(6):  # so that the numbers are in range
+            net.subgraph(lambda _, y: [y], x)
+        graph = parsed(net.finish(net.op("IF", [choice, x], net.like(x), settings)))
+        return replace(graph, others=())
 
     def computing(name):
         net = Net()

@@ -5,7 +5,7 @@ import jsonschema
 import pytest
 
 from armnn_deploy.base.errors import InputError
-from armnn_deploy.target.board import Board, load_board, shipped_boards
+from armnn_deploy.target.board import Board, load_board, named_targets, shipped_boards
 from armnn_deploy.target.target import probe_target
 from support.boards import extending, yocto_environment
 from support.tool import ROOT, WANDBOARD, deploy
@@ -23,7 +23,7 @@ def test_targets_lists_a_board_for_each_cpu():
     assert {board["cpu"] for board in document["boards"]} == cpus
     assert all(board["qemu_cpu"] == board["cpu"] for board in document["boards"])
     rows = deploy("targets").stdout.splitlines()[1:]
-    assert [row.split()[0] for row in rows] == list(shipped_boards())
+    assert [row.split()[0] for row in rows] == [*shipped_boards(), "host"]
 
 
 def test_what_targets_shows_of_one_board_is_a_board_file(tmp_path):
@@ -35,7 +35,7 @@ def test_what_targets_shows_of_one_board_is_a_board_file(tmp_path):
 
 def test_the_page_names_every_key_and_board():
     rows = re.findall(r"^\| (`.*?`) \|", (ROOT / "docs/boards.md").read_text(), re.MULTILINE)
-    assert set(re.findall(r"`(.*?)`", "".join(rows))) == {*Board.model_fields, *shipped_boards()}
+    assert set(re.findall(r"`(.*?)`", "".join(rows))) == {*Board.model_fields, *named_targets()}
 
 
 @pytest.mark.parametrize("name", ["armv7-raspberrypi2", "armv7-beaglebone-black"])

@@ -1,7 +1,7 @@
 import click
 
 from armnn_deploy.cli.options import format_option, target_option
-from armnn_deploy.target.board import Board, load_board, shipped_boards
+from armnn_deploy.target.board import Board, load_board, named_targets, shipped_boards
 
 
 @click.command("targets")
@@ -17,7 +17,9 @@ def command(board: Board | None, style: str) -> None:
     """
     from armnn_deploy.target.board_report import TargetsReport, board_table
 
-    boards = [board] if board else list(map(load_board, shipped_boards()))
+    # Scripts go through the report's boards, and expect each to be an Arm CPU for QEMU.
+    names = shipped_boards() if style == "json" else named_targets()
+    boards = [board] if board else list(map(load_board, names))
     if style == "json":
         click.echo(TargetsReport(1, (), tuple(boards)).to_json(), nl=False)
     else:

@@ -1,0 +1,57 @@
+"""The projects in `examples/`, with generated models, against LiteRT."""
+
+import shutil
+
+import numpy as np
+from PIL import Image
+
+from support import modern
+from support.models import Net, random_inputs, reference_interpreter, reference_outputs
+from support.projects import add_lines
+from support.tool import ROOT, WANDBOARD, deploy
+
+
+def copy_of(example, tmp_path):
+    return shutil.copytree(ROOT / "examples" / example, tmp_path / example)
+
+
+def test_the_classifier_finds_litert_s_class_on_the_board_and_on_the_host(tmp_path):
+    project = copy_of("classifier", tmp_path)
+    net = Net(seed=2)
+    model = net.finish(net.softmax(net.dense(net.conv(net.input(1, 6, 8, 3), 4), 10)))
+    (project / "classifier.tflite").write_bytes(model)
+    pixels = np.random.default_rng(0).integers(0, 256, (12, 24, 3), np.uint8)
+    Image.fromarray(pixels).save(project / "photo.ppm")
+    (scores,) = reference_outputs(model, [np.float32(pixels[None, ::2, ::3] / 255)])
+
+    summary = deploy("build", cwd=project).stdout
+    assert summary.count("classifier itself passed 1 of 1") == 2
+    assert "warning" not in summary
+    for board in (WANDBOARD, "host"):
+        done = deploy("run", "--target", board, "photo.ppm", scores.argmax(), cwd=project)
+        assert done.stdout == f"class {scores.argmax()}, score {scores.max():.3f}\n"
+
+
+def test_the_wake_word_is_heard_where_litert_hears_it(tmp_path):
+    project, model = copy_of("wake-word", tmp_path), modern.wake_word("float32")
+    add_lines(project, "max_size = 3000000")
+    (project / "wake.tflite").write_bytes(model)
+    frames = [random_inputs(model, seed)[0] for seed in range(40)]
+    (project / "frames.bin").write_bytes(np.stack(frames).tobytes())
+
+    heard, litert = [], reference_interpreter(model)
+    for number, frame in enumerate(frames):
+        litert.set_tensor(litert.get_input_details()[0]["index"], frame)
+        litert.invoke()
+        if litert.get_tensor(litert.get_output_details()[0]["index"]).flat[-1] >= 0.5:
+            heard.append(f"heard at frame {number}")
+            litert = reference_interpreter(model)
+    assert 1 < len(heard) < len(frames)
+
+    assert "warning" not in deploy("build", cwd=project).stdout
+    assert deploy("run", "frames.bin", cwd=project).stdout.splitlines() == heard
+
+
+def test_the_readme_opens_with_the_shortest():
+    shortest = min((ROOT / "examples").glob("*/main.c*"), key=lambda path: path.stat().st_size)
+    assert shortest.read_text() in (ROOT / "README.md").read_text()
