@@ -114,7 +114,7 @@ const std::map<std::string, void (*)(Path)> kModes = {
 }  // namespace
 
 // Prints the nearest callers.
-void* operator new(std::size_t bytes) {
+[[gnu::noipa]] void* operator new(std::size_t bytes) {
     if (tracing) {
         struct Line {
             char text[128];
@@ -131,7 +131,7 @@ void* operator new(std::size_t bytes) {
     }
     return std::malloc(bytes);
 }
-void operator delete(void* block) noexcept { std::free(block); }
-void operator delete(void* block, std::size_t) noexcept { std::free(block); }
+[[gnu::noipa]] void operator delete(void* block) noexcept { std::free(block); }
+[[gnu::noipa]] void operator delete(void* block, std::size_t) noexcept { std::free(block); }
 
 int main(int, char** argv) { kModes.at(argv[1])(argv[2]); }

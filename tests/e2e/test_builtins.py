@@ -41,9 +41,14 @@ def test_a_builtin_is_right_and_runs_where_the_manual_says(tmp_path, name):
 
 # One form of each operator, with the types in turn.
 FORMS = list({name.partition("_")[0]: name for name in OPERATORS}.values())
+TYPE_OF = dict(zip(FORMS, cycle(TYPES)))
+# TFLite 2.14 lacks the type whose turn it is for these.
+TYPE_OF |= dict.fromkeys(("ceil", "div", "elu", "floor_div", "neg", "pow", "rsqrt"), "float32")
+TYPE_OF |= dict.fromkeys(("sqrt", "square"), "float32")
+TYPE_OF |= dict.fromkeys(("concat_rescaled", "detection_by_class", "quantize"), "uint8")
 
 
-@pytest.mark.parametrize(("name", "dtype"), list(zip(FORMS, cycle(TYPES))))
+@pytest.mark.parametrize(("name", "dtype"), TYPE_OF.items())
 def test_arm_nns_operators_keep_their_variants_on_tflite(tmp_path, name, dtype):
     graph = tflite.parse(operator_model(name, dtype), name)
     deployment = adapted(graph, dict.fromkeys(graph.operators, TFLITE))

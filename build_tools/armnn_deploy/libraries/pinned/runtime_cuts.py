@@ -21,6 +21,12 @@ _UNREACHABLE = {
         r"^__gnu_cxx::__verbose_terminate_handler$"
     ),
     "the loading of shared libraries": re.compile(r"^_dl_(open|close)$"),
+    # Each thread has a resolver's state, which pulls in the code that would fill it.
+    "the lookup of host names": re.compile(
+        r"^__res(_vinit|_ninit|olv_conf_load)$|^(__)?getifaddrs$"
+    ),
+    # The runner stays in the "C" locale, where glibc looks for none.
+    "translated messages": re.compile(r"^_nl_(find|load)_domain$"),
 }
 
 
