@@ -55,8 +55,11 @@ extern "C" void armnn_layer_done(const armnn::IWorkload* layer) {
     if (recording->under_way.find(detail::kStretchKind) == 0) recording->under_way.clear();
     // The layers in a loop or a branch count towards it.
     if (!recording->under_way.empty()) return;
-    const bool is_operator = layer && layer->GetName().find(":0:") != std::string::npos;
-    recording->Close(is_operator ? layer->GetName() : "");
+    std::string name =
+        layer && layer->GetName().find(":0:") != std::string::npos ? layer->GetName() : "";
+    constexpr std::string_view kInto = "-into-";  // as in "fused-Relu:0:4-into-Conv2D:0:3"
+    if (const auto at = name.rfind(kInto); at != name.npos) name.erase(0, at + kInto.size());
+    recording->Close(std::move(name));
 }
 #endif
 

@@ -70,7 +70,9 @@ const std::map<std::string, void (*)(Path)> kModes = {
          std::memset(bytes->data(), 0, bytes->size());
          model.Run();
          model.Reset();
-         for (const float value : Stream(std::move(model))) std::printf("%.9g\n", value);
+         const std::vector<float> outputs = Stream(std::move(model));
+         if (outputs != Stream(Model::Load(path))) std::exit(1);
+         for (const float value : outputs) std::printf("%.9g\n", value);
      }},
     {"refuse",
      [](Path path) {

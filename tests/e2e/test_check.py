@@ -221,18 +221,21 @@ def test_the_list_of_supported_operators_is_that_of_the_source(tmp_path):
     assert derive(tmp_path) == parser_support() == replace(parser_support(), release=recipe.version)
 
 
-def _public(name, verdict, on_cpu_ref=()):
-    return pytest.param(name, verdict, set(on_cpu_ref), id=name)
+LSTM_MODEL = ("UNIDIRECTIONAL_SEQUENCE_LSTM", "RESHAPE", "FULLY_CONNECTED", "SOFTMAX")
+
+
+def _public(name, verdict, off_cpu_acc=()):
+    return pytest.param(name, verdict, set(off_cpu_acc), id=name)
 
 
 @pytest.mark.parametrize(
-    ("name", "verdict", "on_cpu_ref"),
+    ("name", "verdict", "off_cpu_acc"),
     [
         _public("mlperf_kws_int8", "ok"),
         _public("mlperf_kws_f32_hybrid", "ok"),
         _public("split_concat_uint8", "ok"),
         _public("split_one_consumer", "ok"),
-        _public("tflm_mnist_lstm_int8", "ok"),
+        _public("tflm_mnist_lstm_int8", "fallback", LSTM_MODEL),
         _public("dtln1_multi_io_f32", "ok"),
         _public("tflm_person_detect_int8", "unverified"),
         *(
@@ -248,10 +251,10 @@ def _public(name, verdict, on_cpu_ref=()):
         _public("ssd_mobilenet_v1_postprocess_uint8", "fallback", ["TFLite_Detection_PostProcess"]),
     ],
 )
-def test_public_models(check, name, verdict, on_cpu_ref):
+def test_public_models(check, name, verdict, off_cpu_acc):
     result = check(public_model(f"{name}.tflite").read_bytes())
     assert result.verdict == verdict, result.findings
-    assert {op.op for op in result.operators if op.backend != "CpuAcc"} == on_cpu_ref
+    assert {op.op for op in result.operators if op.backend != "CpuAcc"} == off_cpu_acc
 
 
 @pytest.mark.parametrize(
@@ -279,10 +282,6 @@ def test_generated_networks_pass_on_acls_own_kernels(check, generate, seed):
     assert result.ok, result.findings
 
 
-# What no placement mends. Everything else that LiteRT runs must come out right.
-FAILING = {"conv_grouped": "unsupported"}
-
-
 @pytest.mark.parametrize(
     ("name", "dtype"), [*zip(OPERATORS, cycle(TYPES)), *zip(FLOAT_OPERATORS, repeat("float32"))]
 )
@@ -293,5 +292,4 @@ def test_every_operator(check, name, dtype):
         with pytest.raises((RuntimeError, ValueError)):
             reference_outputs(model, random_inputs(model))
     else:
-        failing = FAILING.get(name)
-        assert result.verdict in ([failing] if failing else ["ok", "fallback"]), result.findings
+        assert result.verdict in ("ok", "fallback"), result.findings

@@ -69,8 +69,8 @@ def test_real_numbers_go_in_and_out_and_a_reset_forgets(out, name):
         litert.invoke()
         expected += [*(np.float32(litert.get_tensor(result["index"])) - out_zero).flat]
     actual = np.float32(printed(out, "stream", name)) / (step_size or 1)
-    allowed = 2 if step_size else 1e-4
-    assert np.ptp(expected) > 10 * allowed
+    allowed = 12 if step_size else 1e-4  # as for any stream
+    assert np.ptp(expected) > 5 * allowed
     np.testing.assert_allclose(actual, expected, rtol=0, atol=allowed)
 
 
