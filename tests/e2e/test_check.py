@@ -119,13 +119,14 @@ def test_drift_is_no_fault_in_a_model_that_computes_its_shapes(check, stock):
     assert (checked.outputs[0].drift.amount > 1) == stock
 
 
-def test_a_real_crash_is_traced(check):
+def test_a_real_crash_is_traced(model_file):
     net = Net()
     x = net.conv(net.input(1, 4, 4, 3), 2)
     amounts = net.input(4, 2, dtype="int32")
     # The parser copies the amounts from a buffer that a computed tensor does not have.
     padded = net.op("MIRROR_PAD", [x, amounts], net.like(x), options("MirrorPad"))
-    result = check(net.finish(net.unary("TANH", padded)))
+    content = net.finish(net.unary("TANH", padded))
+    result = checking.check_as_it_is(read_model(model_file(content), {}), runner_for(), BOARD)
     assert (result.verdict, result.reproducers[0].operators) == ("crash", (1,))
     assert "SIGSEGV" in result.findings[0].message
 
