@@ -13,7 +13,7 @@ from support.tool import WANDBOARD, deploy, emulate
 ASKING = {
     "const std::vector<armnn::BackendId> backends = armnn_deploy::PreferredBackends();": "",
     "namespace {": "namespace {\nstd::vector<armnn::BackendId> backends;",
-    "    try {": "    backends.assign(argv + 2, argv + argc);\n    try {",
+    "    try {": "    for (int i = 2; i < argc; ++i) backends.emplace_back(argv[i]);\n    try {",
 }
 
 
