@@ -1,10 +1,12 @@
 """The projects in `examples/`, with generated models, against LiteRT."""
 
+import re
 import shutil
 
 import numpy as np
 from PIL import Image
 
+from armnn_deploy.elf.file import Elf
 from support import modern
 from support.models import Net, random_inputs, reference_interpreter, reference_outputs
 from support.projects import add_lines
@@ -50,6 +52,35 @@ def test_the_wake_word_is_heard_where_litert_hears_it(tmp_path):
 
     assert "warning" not in deploy("build", cwd=project).stdout
     assert deploy("run", "frames.bin", cwd=project).stdout.splitlines() == heard
+
+
+def test_the_c_program_finds_litert_s_class_and_pays_under_30_kb_for_its_api(tmp_path):
+    project, net = copy_of("c-api", tmp_path), Net("int8", seed=2)
+    model = net.finish(result := net.dense(net.conv(net.input(1, 6, 8, 3), 4), 10))
+    (project / "classifier.tflite").write_bytes(model)
+    (values,) = random_inputs(model)
+    (project / "input.bin").write_bytes(values.tobytes())
+    (scores,), (scale, zero) = reference_outputs(model, [values]), result.quantization
+
+    summary = deploy("build", cwd=project).stdout
+    assert "top-class itself passed 1 of 1" in summary and "warning" not in summary
+    printed = deploy("run", "classifier.tflite", "input.bin", cwd=project).stdout
+    best, score = re.fullmatch(r"class (\d+), score (.*)\n", printed).groups()
+    assert int(best) == scores.argmax()
+    assert abs(float(score) / scale + zero - scores.max()) < 1.5
+    program = project / "out" / WANDBOARD / "top-class"
+    size = program.stat().st_size
+
+    settings = project / "armnn-deploy.toml"
+    settings.write_text(settings.read_text().replace("main.c", "main.cpp"))
+    (project / "main.cpp").write_text(
+        "#include <armnn_deploy/model.hpp>\n"
+        "int main(int, char** argv) { armnn_deploy::Model::Load(argv[1]).Run(); }\n"
+    )
+    deploy("build", cwd=project)
+    assert 0 < size - program.stat().st_size < 30_000
+    names = [it.name for it in Elf.open(program.with_suffix(".debug")).symbols]
+    assert [it for it in names if it.startswith("TfLite") or "c_api" in it] == []
 
 
 def test_the_readme_opens_with_the_shortest():

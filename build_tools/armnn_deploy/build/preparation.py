@@ -26,6 +26,7 @@ from armnn_deploy.libraries.pinned.needs import Needs
 from armnn_deploy.link.choices import LinkChoices, advice_to_prefer
 from armnn_deploy.link.fitting import fitted
 from armnn_deploy.link.full_runner import WHAT_THE_RUNNER_NEEDS, full_runner
+from armnn_deploy.link.link_flags import require_fitting_flags
 from armnn_deploy.link.plan import LinkPlan
 from armnn_deploy.link.planner import Planner
 from armnn_deploy.target.application import Application
@@ -89,6 +90,8 @@ def prepare(
 ) -> Preparation:
     """`for_any_program` is for an SDK, where the runner is linked only as a trial."""
     target = environment.target
+    if application:
+        require_fitting_flags(application, target, shared=link.shared)
     further_operators = known_operators(wanted.keep_operators)
     models = read_models(wanted, dict(link.own_operators))
     for model in models:

@@ -15,6 +15,7 @@ from armnn_deploy.check.layers import in_armnn
 from armnn_deploy.device.local import local_device, where
 from armnn_deploy.elf.file import Elf
 from armnn_deploy.libraries.pinned.symbols import STARTS_INTERPRETER
+from armnn_deploy.link.link_flags import ignored_flags
 from armnn_deploy.link.runner import Run, Runner
 
 
@@ -97,6 +98,7 @@ def prove(
         proof.repeats(model, is_second_form=True)
     if planner.application:
         proof.findings += _unloadable_models(prepared, work / f"{planner.program.name}.debug")
+        proof.findings += ignored_flags(planner.application, is_static=planner.is_static)
     return audit, proof
 
 
@@ -108,8 +110,9 @@ def _unloadable_models(prepared: Preparation, program: Path) -> Iterator[Finding
         yield Finding(
             "model-not-loadable",
             Severity.WARNING,
-            f"{program.stem} never uses armnn_deploy::Model, so it cannot run {', '.join(names)}. "
-            "Arm NN's parser does not take a model that needs TFLite's interpreter.",
+            f"{program.stem} uses neither armnn_deploy::Model nor TFLite's C API, so it cannot run "
+            f"{', '.join(names)}. Arm NN's parser does not take a model that needs TFLite's "
+            "interpreter.",
             "Include <armnn_deploy/model.hpp>, and load it with Model::Embedded or Model::Load.",
         )
 

@@ -66,5 +66,11 @@ class Libraries(BaseModel, frozen=True):
         return armnn.folder / armnn.include_dirs[0]
 
     @property
+    def c_api_headers(self) -> Path | None:
+        """The folder with TFLite's. A user's own archives come without, unless they interpret."""
+        found = (it for it in self.packages if it.name in ("tflite-schema", INTERPRETER))
+        return next((it.folder / it.include_dirs[0] for it in found), None)
+
+    @property
     def archives(self) -> list[Path]:
         return [package.folder / name for package in self.packages for name in package.archives]

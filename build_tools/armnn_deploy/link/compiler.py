@@ -13,6 +13,7 @@ from armnn_deploy.target.target import Target
 RUNTIME = DATA / "runtime"
 HELPER_HEADERS = RUNTIME / "include"
 _KERNELS = DATA / "kernels"
+_ALSO_IN_TFLITE = RUNTIME / "c_api" / "common.cpp"
 
 # The build id covers the debug information, which therefore must not record a launcher's flags.
 _COMMON = (
@@ -59,16 +60,18 @@ class Compiler:
         flags = ("-Os", *_AS_LIBRARY)
         return self._unit(Path(name), f"obj/{name}.o", flags, (*include_dirs, HELPER_HEADERS))
 
-    def model_library(self, *, interpreter: bool, shared: bool) -> list[Compilation]:
+    def model_library(self, *, interpreter: bool, shared: bool, c_api: bool) -> list[Compilation]:
         flags = (
             "-Os",
             *_AS_LIBRARY,
             *(["-DARMNN_DEPLOY_SHARED"] if shared and interpreter else []),
         )
+        folders = {"model": True, "interpreter": interpreter, "c_api": c_api}
         return [
             self._unit(source, object_for(source, RUNTIME, "runtime"), flags, (HELPER_HEADERS,))
-            for folder in (["model", "interpreter"] if interpreter else ["model"])
+            for folder in filter(folders.get, folders)
             for source in sorted((RUNTIME / folder).glob("*.cpp"))
+            if not (interpreter and source == _ALSO_IN_TFLITE)
         ]
 
     def kernels(self) -> list[Compilation]:

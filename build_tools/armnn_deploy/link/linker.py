@@ -1,11 +1,11 @@
 """The linker's arguments for each kind of binary, and the reason for each."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from armnn_deploy.libraries.pinned import symbols
 from armnn_deploy.link.choices import SHARED_LIBRARIES, LinkChoices, LinkMode
+from armnn_deploy.link.link_flags import asks_for_static_pie, needs_dynamic_libc
 from armnn_deploy.link.plan import Argument, Binary
 from armnn_deploy.link.pthread import PTHREAD_CURE
 from armnn_deploy.target.target import Target
@@ -16,12 +16,7 @@ KERNELS = "lib/libarmnn_kernels.a"
 MODEL_LIBRARY = "lib/libarmnn_model.a"
 
 
-def needs_dynamic_libc(flags: Iterable[str]) -> bool:
-    """These sanitizers replace functions of libc while the program is loaded."""
-    return any(re.match(r"-fsanitize=.*\b(address|leak|thread)\b", flag) for flag in flags)
-
-
-def _whole(*archives: str) -> tuple[str, ...]:
+def whole(*archives: str) -> tuple[str, ...]:
     return ("-Wl,--whole-archive", *archives, "-Wl,--no-whole-archive")
 
 
@@ -37,15 +32,16 @@ class Linker:
     """The archives that a program takes in even where Arm NN is shared."""
 
     def program(self, name: str, own: Sequence[Argument]) -> Binary:
+        flags = (*self.target.flags, *(it for each in own for it in each.words))
         if self.choices.shared:
             rest = [
                 Argument(self.beside_shared, "the model library, and TFLite if it is needed"),
                 Argument((*SHARED_LIBRARIES, "-Wl,-rpath,$ORIGIN"), "Arm NN, beside the program"),
             ]
-        elif needs_dynamic_libc((*self.target.flags, *(it for each in own for it in each.words))):
+        elif needs_dynamic_libc(flags):
             rest = self.armnn(self.archives)
         else:
-            rest = [*self.armnn(self.archives), *self._static_runtime()]
+            rest = [*self.armnn(self.archives), *self._static_runtime(flags)]
         return Binary(name, (*self._common(), *own, *rest), is_stripped=not self.choices.debug)
 
     def shared_libraries(self) -> list[Binary]:
@@ -57,28 +53,24 @@ class Linker:
                 Argument(
                     (f"-Wl,-u,{symbols.CREATE_RUNTIME}",), "nothing else here asks for the runtime"
                 ),
-                Argument(_whole(archives.pop("armnnUtils")), "part of the public interface"),
+                Argument(whole(archives.pop("armnnUtils")), "part of the public interface"),
                 *self.armnn(archives),
             ],
             parser: [
-                Argument(_whole(parser_archive), "the parser"),
+                Argument(whole(parser_archive), "the parser"),
                 Argument((runtime, archives["fmt"], archives["flatbuffers"]), "what it calls"),
             ],
         }
         hidden = "-Wl,--exclude-libs,libarm_compute-static.a:libflatbuffers.a"
-        return [
-            Binary(
-                name,
-                (
-                    *self._common(),
-                    Argument(("-shared", f"-Wl,-soname,{name}", "-Wl,-rpath,$ORIGIN"), "a library"),
-                    Argument(("-Wl,--no-undefined",), "fail here and not on the board"),
-                    Argument((hidden,), "what is not exported can be dropped"),
-                    *arguments,
-                ),
-            )
-            for name, arguments in contents.items()
-        ]
+        return [self.library(name, hidden, arguments) for name, arguments in contents.items()]
+
+    def library(self, name: str, hiding: str, contents: Sequence[Argument]) -> Binary:
+        arguments = (
+            Argument(("-shared", f"-Wl,-soname,{name}", "-Wl,-rpath,$ORIGIN"), "a library"),
+            Argument(("-Wl,--no-undefined",), "fail here and not on the board"),
+            Argument((hiding,), "what is not exported can be dropped"),
+        )
+        return Binary(name, (*self._common(), *arguments, *contents))
 
     def armnn(self, archives: dict[str, str]) -> list[Argument]:
         on_demand = list(archives.values())
@@ -87,13 +79,15 @@ class Linker:
             logging = (f"-Wl,-u,{symbols.CONFIGURE_LOGGING}",)
             if self.registrars:
                 reason = "nothing refers to a registrar, so it must be forced in"
-                arguments.append(Argument(_whole(self.registrars), reason))
+                arguments.append(Argument(whole(self.registrars), reason))
             arguments.append(Argument(logging, "its object silences the log at start"))
         # A shared Arm NN has all its objects, so there the plain link is the whole one.
         elif self.choices.mode is LinkMode.WHOLE_ARCHIVE or self.choices.shared:
-            whole = [archives[name] for name in ("armnnTfLiteParser", "armnn") if name in archives]
-            arguments.append(Argument(_whole(*whole), "upstream's way to keep the registrars"))
-            on_demand = [archive for archive in on_demand if archive not in whole]
+            upstreams = [
+                archives[name] for name in ("armnnTfLiteParser", "armnn") if name in archives
+            ]
+            arguments.append(Argument(whole(*upstreams), "upstream's way to keep the registrars"))
+            on_demand = [archive for archive in on_demand if archive not in upstreams]
         if self.choices.uses_tuned_kernels:
             hook = (f"-Wl,-u,{symbols.TUNED_KERNELS_HOOK}",)
             arguments.append(Argument(hook, "CpuAcc refers to the tuned kernels only weakly"))
@@ -114,8 +108,10 @@ class Linker:
             Argument(("-Wl,--emit-relocs,--build-id=sha1",), "for `why` and for debuggers"),
         ]
 
-    def _static_runtime(self) -> list[Argument]:
-        arguments = [Argument(("-static",), "one file to deploy")]
+    def _static_runtime(self, flags: Sequence[str]) -> list[Argument]:
+        # Beside -static, the compiler would ignore -static-pie.
+        static = Argument(("-static",), "one file to deploy")
+        arguments = [] if asks_for_static_pie(flags) else [static]
         if self.target.glibc < (2, 34):
             arguments.append(Argument(("-ldl",), "a user's own Arm NN may load backends"))
             # The links that exist for comparison stay as upstream makes them.

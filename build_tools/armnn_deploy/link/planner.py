@@ -15,13 +15,13 @@ from armnn_deploy.link.choices import NEEDS_NEON, LinkChoices, advice_to_prefer
 from armnn_deploy.link.compiler import RUNTIME, Compiler, flags_for_launcher
 from armnn_deploy.link.fitting import own_registrars
 from armnn_deploy.link.kernel_table import KERNEL_TABLE, kernel_table
+from armnn_deploy.link.link_flags import linked_alike, needs_dynamic_libc
 from armnn_deploy.link.linker import (
     KERNELS,
     MODEL_LIBRARY,
     OWN_REGISTRARS,
     STUBS,
     Linker,
-    needs_dynamic_libc,
 )
 from armnn_deploy.link.plan import Archive, Argument, Compilation, LinkPlan
 from armnn_deploy.target.application import Application, bundled_probe, bundled_runner
@@ -45,6 +45,7 @@ class Planner:
     """`MODEL_TABLE`, and the files that it embeds."""
     kernels: frozenset[str] | None = None
     """The operators that TFLite's interpreter is to run, if the libraries have it. None is all."""
+    is_for_sdk: bool = False
 
     def plan(self) -> LinkPlan:
         if self.program.name in (package.name for package in self.libraries.packages):
@@ -124,7 +125,7 @@ class Planner:
 
     @property
     def applications(self) -> list[Application]:
-        program, *others = filter(None, [self.application, self.runner])
+        program, *others = linked_alike([*filter(None, [self.application, self.runner])])
         return [program.for_debugging() if self.choices.debug else program, *others]
 
     @property
@@ -159,8 +160,11 @@ class Planner:
     def _model_library(self) -> list[Compilation]:
         if not self.libraries.parses_models:
             return []
-        interpreter = self.libraries.has_interpreter
-        return self.compiler.model_library(interpreter=interpreter, shared=self.choices.shared)
+        return self.compiler.model_library(
+            interpreter=self.libraries.has_interpreter,
+            shared=self.choices.shared,
+            c_api=bool((self.application or self.is_for_sdk) and self.libraries.c_api_headers),
+        )
 
     def _why_absent(self, backend: Backend) -> str:
         if backend.needs_neon and self.target.board.arch == "x86_64":
