@@ -3,14 +3,13 @@
 import json
 import os
 import shutil
-import subprocess
 
 import pytest
 from elftools.elf.elffile import ELFFile
 
 from armnn_deploy.base.locations import cache_home
 from support.projects import RELU_OUTPUT, dense_model, new_project, printed_for
-from support.tool import WANDBOARD, deploy, emulate
+from support.tool import WANDBOARD, deploy, emulate, run
 
 LISTS = """
 cmake_minimum_required(VERSION 3.16)
@@ -61,13 +60,6 @@ int main(int argc, char** argv) {
     return wide.str() == L"427" ? Run(argc, argv) : 9;
 }
 """
-
-
-def run(*command, cwd, expect=0, **variables):
-    environment = {**os.environ, **{key: str(value) for key, value in variables.items()}}
-    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    assert bool(done.returncode) == bool(expect), done.stdout + done.stderr
-    return done.stdout + done.stderr
 
 
 def exported_and_moved(folder, *arguments):

@@ -30,6 +30,13 @@ def deploy(*arguments, cwd=None, env=None, expect=0):
     return done
 
 
+def run(*command, cwd, expect=0, **variables):
+    environment = {**os.environ, **{key: str(value) for key, value in variables.items()}}
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert bool(done.returncode) == bool(expect), done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
 def emulate(program, *arguments, cpu="cortex-a9", cwd=None):
     command = ["qemu-arm", "-cpu", cpu, "-L", "/usr/arm-linux-gnueabihf", program, *arguments]
     return subprocess.run(

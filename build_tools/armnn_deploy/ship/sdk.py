@@ -1,5 +1,6 @@
 """`export`: make an SDK, prove it with the runner, and only then write it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from armnn_deploy.base.files import write_atomically
@@ -17,7 +18,18 @@ from armnn_deploy.link.scons import execute
 from armnn_deploy.link.workspace import working_for
 from armnn_deploy.ship.notices import render_notices
 from armnn_deploy.ship.sdk_files import render_sdk_files
-from armnn_deploy.ship.sdk_plan import ARCHIVE, link_options, plan_sdk
+from armnn_deploy.ship.sdk_plan import ARCHIVE, SHARED_LIBRARY, plan_sdk
+from armnn_deploy.ship.sdk_shared import prove_shared_library, with_shared_library
+
+# Under tensorflow/lite: the C API, and all that it includes.
+_C_API_HEADERS = (
+    *(
+        f"{it}/{name}"
+        for it in ("c", "core/c")
+        for name in ("c_api.h", "c_api_types.h", "common.h")
+    ),
+    *("builtin_ops.h", "core/async/c/types.h", "core/c/registration_external.h"),
+)
 
 
 def export(environment: Environment, out: Path, link: LinkChoices, models: ModelChoices) -> Summary:
@@ -25,28 +37,36 @@ def export(environment: Environment, out: Path, link: LinkChoices, models: Model
     with working_for(out) as work:
         publisher = Publisher(out, "armnn-sdk.json", "export")
         prepared = prepare(environment, None, link, models, for_any_program=True)
+        prepared = replace(prepared, planner=replace(prepared.planner, is_for_sdk=True))
         target, libraries = environment.target, environment.libraries
         sdk = plan_sdk(prepared.plan(), target)
         execute(sdk.plan, work, "Compiling the SDK")
         archive = archive_of([member for part in sdk.parts for member in read_members(work / part)])
         write_atomically(work / ARCHIVE, archive)
-        execute(sdk.trial, work, "Linking the runner against it, as a trial")
+        trials = with_shared_library(sdk.trial, prepared.planner)
+        execute(trials, work, "Linking against it, as a trial")
         audit, proof = prove(prepared, work)
+        shared = prove_shared_library(prepared, work)
 
         backends = [backend.id for backend in prepared.planner.choices.backends]
         rows = {
             "backends": [", ".join(backends)],
             **prepared.summary_rows(out),
             "ran": proof.summary("armnn-run, linked against it, "),
+            "shared": shared.summary,
         }
-        findings = (*audit.findings, *prepared.findings, *proof.findings)
+        findings = (*audit.findings, *prepared.findings, *proof.findings, *shared.findings)
         if not has_errors(findings):
             files: dict[str, Content] = {
                 ARCHIVE: archive,
                 "NOTICES.txt": render_notices(libraries, target, static=False),
                 **prepared.model_outputs,
                 **_headers(libraries.public_headers, HELPER_HEADERS),
-                **render_sdk_files(target, libraries.release, backends, link_options(target)),
+                **_c_api_headers(libraries.c_api_headers if libraries.parses_models else None),
+                **({f"lib/{SHARED_LIBRARY}": shared.file} if shared.file else {}),
+                **render_sdk_files(
+                    target, libraries.release, backends, has_shared_library=bool(shared.file)
+                ),
             }
             publisher.publish(files)
             publisher.remove(publisher.files.keys() - files.keys())
@@ -63,4 +83,14 @@ def _headers(*folders: Path) -> dict[str, bytes]:
         f"include/{path.relative_to(folder)}": path.read_bytes()
         for folder in folders
         for path in sorted(folder.glob("armnn*/**/*.hpp"))
+    }
+
+
+def _c_api_headers(folder: Path | None) -> dict[str, bytes]:
+    if folder is None:
+        return {}
+    folders = {**dict.fromkeys(_C_API_HEADERS, folder), "c/c_api_experimental.h": HELPER_HEADERS}
+    return {
+        f"include/tensorflow/lite/{name}": (it / "tensorflow/lite" / name).read_bytes()
+        for name, it in folders.items()
     }

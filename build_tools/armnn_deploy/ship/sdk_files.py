@@ -8,12 +8,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from armnn_deploy.base.templates import render
+from armnn_deploy.ship.sdk_plan import SHARED_LIBRARY, link_options
 from armnn_deploy.target.target import Target
 
 _TEMPLATES = {
     "toolchain.cmake": "toolchain.cmake",
     "lib/cmake/armnn/armnnConfig.cmake": "config.cmake",
     "lib/cmake/armnn/armnnConfigVersion.cmake": "version.cmake",
+    # In lower case, a file answers to any spelling of the name, such as upstream's Armnn.
+    "lib/cmake/armnn/armnn-config.cmake": "config.cmake",
+    "lib/cmake/armnn/armnn-config-version.cmake": "version.cmake",
     "lib/pkgconfig/armnn.pc": "armnn.pc",
 }
 # Those that every board needs, and those that the audit reads.
@@ -22,7 +26,7 @@ _BOARD_KEYS |= {"compiler", "glibc", "glibcxx"}
 
 
 def render_sdk_files(
-    target: Target, version: str, backends: Sequence[str], link_options: Sequence[str]
+    target: Target, version: str, backends: Sequence[str], *, has_shared_library: bool
 ) -> dict[str, str]:
     board, compiler = target.board, target.compiler
     c_compiler = compiler.with_name(compiler.name.replace("g++", "gcc").replace("c++", "cc"))
@@ -30,7 +34,8 @@ def render_sdk_files(
         "board": board,
         "version": version,
         "backends": backends,
-        "link_options": link_options,
+        "link_options": link_options(target),
+        "shared_library": SHARED_LIBRARY if has_shared_library else None,
         "cxx": _as_typed(compiler),
         "cc": _as_typed(c_compiler),
         "flags": shlex.join(target.flags),
@@ -38,8 +43,10 @@ def render_sdk_files(
         "tool_folder": sysconfig.get_path("scripts"),
         "quoted": _cmake_string,
     }
+    shared = {"lib/pkgconfig/armnn-shared.pc": "armnn-shared.pc"} if has_shared_library else {}
+    templates = _TEMPLATES | shared
     return {
-        **{name: render(f"sdk/{template}.j2", **values) for name, template in _TEMPLATES.items()},
+        **{name: render(f"sdk/{template}.j2", **values) for name, template in templates.items()},
         "board.toml": board.model_copy(update={"compiler": compiler.name}).to_toml(_BOARD_KEYS),
     }
 

@@ -13,6 +13,9 @@ from armnn_deploy.link.pthread import PTHREAD_CURE
 from armnn_deploy.target.target import Target
 
 ARCHIVE = "lib/libarmnn.a"
+SHARED_LIBRARY = "libtensorflowlite_c.so"
+"""The name that TFLite's bindings look for. A libarmnn.so would also take over -larmnn."""
+KEEP_PRIVATE = "-Wl,--exclude-libs,libarmnn.a"
 
 _ANCHOR = "armnn_deploy_keep"
 _ANCHOR_SOURCE = "generated/keep.cpp"
@@ -38,7 +41,7 @@ def link_options(target: Target) -> tuple[str, ...]:
         # Pruned code is dropped by this, and may refer to what is no longer there.
         "-Wl,--gc-sections",
         # Exported, it could not be dropped, and a second copy would register in our registry.
-        "-Wl,--exclude-libs,libarmnn.a",
+        KEEP_PRIVATE,
         "-pthread",
         *([cure, "-ldl"] if target.glibc < (2, 34) else []),
     )
