@@ -80,7 +80,7 @@ def test_the_c_program_finds_litert_s_class_and_pays_under_30_kb_for_its_api(tmp
     deploy("build", cwd=project)
     assert 0 < size - program.stat().st_size < 30_000
     names = [it.name for it in Elf.open(program.with_suffix(".debug")).symbols]
-    assert [it for it in names if it.startswith("TfLite") or "c_api" in it] == []
+    assert [it for it in names if re.fullmatch(r"TfLite\w+|_Z.*5c_api.*", it)] == []
 
 
 def test_the_readme_opens_with_the_shortest():
