@@ -22,6 +22,7 @@ from armnn_deploy.target.application import bundled_runner
 _EXPORTS = "generated/exports.map"
 _TRIAL = replace(bundled_runner(), name="trial", sources=(RUNTIME / "c_api/trial/trial.cpp",))
 _APIS = {"c": "the C API", "cxx": "the model class"}
+_CANNOT_BE_LOADED = ("libc-too-new", "library-not-found")
 _SECONDS = 3600
 
 
@@ -76,12 +77,10 @@ def prove_shared_library(prepared: Preparation, work: Path) -> SharedLibrary:
     audit = audit_file(file, board=board, require=wanted, sysroot=root, with_sizes=False)
     findings = [it for it in audit.findings if it.severity is not Severity.NOTE]
     # The archive still serves such a board, in a static program.
-    if too_new := next((it for it in findings if it.rule == "libc-too-new"), None):
-        message = f"{SHARED_LIBRARY} is left out. {too_new.message}"
-        fix = "To have it, name a toolchain as old as the board's libraries in the board file."
-        return SharedLibrary(
-            findings=[replace(too_new, severity=Severity.NOTE, message=message, fix=fix)]
-        )
+    if obstacle := next((it for it in findings if it.rule in _CANNOT_BE_LOADED), None):
+        message = f"{SHARED_LIBRARY} is left out. {obstacle.message}"
+        fix = "To have it, name a toolchain whose shared libraries the board has in the board file."
+        return SharedLibrary(findings=[Finding(obstacle.rule, Severity.NOTE, message, fix)])
 
     summary = [f"lib/{SHARED_LIBRARY}, {audit.size:,} bytes"]
     for case in _cases(prepared):
