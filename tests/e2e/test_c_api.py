@@ -218,7 +218,7 @@ def test_a_model_that_cannot_be_loaded_is_null_with_a_reason(api, tmp_path):
     net = Net()
     x = net.input(1, 4)
     assert not api.interpreter(net.finish(net.op("CUSTOM", [x], net.like(x), custom="Mine")))
-    assert "Mine" in api.errors.pop()
+    assert "CUSTOM" in api.errors.pop()
 
 
 def test_without_a_reporter_the_reason_goes_to_stderr(api, capfd):
