@@ -32,7 +32,8 @@ def build(request: BuildRequest, paperwork: "Paperwork") -> Summary:
         try:
             environment.hold_to_lock()
             setting = (environment.target, driver.variables(), _own_armnn(environment))
-            entry = Entry(Summary, work, (request, Path.cwd(), setting))
+            asked = (request, Path.cwd(), setting)
+            entry = Entry(Summary, work, (asked, environment.pinned_packages()))
         except DeployError:
             out.withdraw()
             raise
@@ -47,7 +48,7 @@ def build(request: BuildRequest, paperwork: "Paperwork") -> Summary:
         out.withdraw()
         summary, files = make_program(request, work, out, paperwork)
         if summary.ok:
-            entry.save(summary, watching=files)
+            Entry(Summary, work, (asked, environment.required.pins)).save(summary, watching=files)
         return summary
 
 

@@ -95,6 +95,10 @@ def prepare(
         if model.is_ruled_out and not wanted.allow_failing_models:
             require_passed(refused(model))
 
+    if application:
+        application = environment.required.added_to(application)
+        environment.pin_packages()
+
     link = fitted(link, target, environment.libraries)
     if not models:
         libraries = _libraries(environment, interprets=bool(application and link.own_operators))

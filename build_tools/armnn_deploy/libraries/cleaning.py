@@ -19,6 +19,7 @@ QUICK_TO_REMAKE = {
 SLOW_TO_REMAKE = {
     "conan": "built libraries",
     "libraries": "which of them belong together",
+    "packages": "packages that projects require",
     "sources": "source archives",
     "test-packages": "Debian packages that the tests unpacked",
     "tools": "QEMU's instruction counter",

@@ -24,7 +24,7 @@ class Conan:
 
     home: Path
 
-    def set_up(self, profile: str = "") -> None:
+    def set_up(self, profile: str = "", machine: str = "[settings]\nos=Linux\n") -> None:
         files = {
             "global.conf": "core:non_interactive=True\n"
             'core.sources:download_cache={{ os.path.join(conan_home_folder, "downloads") }}\n',
@@ -32,7 +32,7 @@ class Conan:
             # Any GCC release, also one that is newer than Conan.
             "settings_user.yml": "compiler: {gcc: {version: [ANY]}}\n",
             "profiles/board": profile,
-            "profiles/machine": "[settings]\nos=Linux\n",
+            "profiles/machine": machine,
         }
         for name, content in files.items():
             write_atomically(self.home / name, content)
@@ -64,14 +64,32 @@ class Conan:
         nodes = self._query("install", conanfile, origin, *self._INSTALL)["graph"]["nodes"]
         return [nodes[number] for number in nodes["0"]["dependencies"]]
 
-    def package_list(self, wanted: Collection[tuple[str, str]]) -> str:
-        """Conan's list of the binaries with these recipe revisions and package ids, as JSON."""
+    def graph(self, *arguments: str) -> None:
+        """Resolve a graph, and build nothing."""
+        self.run("graph", "info", *arguments, *self._PROFILES)
+
+    def install(self, arguments: Sequence[str], label: str, log: Path | None) -> dict[str, Node]:
+        """Returns the whole graph. A `log` is for a call that may build."""
+        install = ["install", *arguments, *self._INSTALL, "--format=json", "--out-file=graph.json"]
+        if log:
+            run_logged(label, self._command(install), log, cwd=self.home, env=self._environment)
+        else:
+            self.run(*install)
+        return dict(json.loads((self.home / "graph.json").read_bytes())["graph"]["nodes"])
+
+    def package_list(
+        self, wanted: Collection[tuple[str, str]], recipes: Collection[str] = ()
+    ) -> str:
+        """Conan's list of the binaries with these recipe revisions and package ids, as JSON.
+
+        It also has the `recipes`, each a NAME/VERSION#REVISION, even without a binary.
+        """
         chosen: dict[str, Any] = {}
         here = self._query("list", "*#*:*#latest")["Local Cache"]
         for reference, recipe in here.items():
             for revision, entry in recipe["revisions"].items():
                 packages = {k: v for k, v in entry["packages"].items() if (revision, k) in wanted}
-                if packages:
+                if packages or f"{reference}#{revision}" in recipes:
                     revisions = chosen.setdefault(reference, {"revisions": {}})["revisions"]
                     revisions[revision] = {**entry, "packages": packages}
         return json.dumps({"Local Cache": chosen})

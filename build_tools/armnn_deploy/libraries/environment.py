@@ -8,6 +8,7 @@ from pathlib import Path
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.libraries import lock_file
 from armnn_deploy.libraries.libraries import Libraries
+from armnn_deploy.libraries.required.required_packages import Pins, RequiredPackages
 from armnn_deploy.target.backends import Backend
 from armnn_deploy.target.board import Board
 from armnn_deploy.target.project import Project
@@ -50,6 +51,26 @@ class Environment:
 
         libraries, cache = self.libraries, LibraryCache().interpreter
         return libraries.joined_with(cache.provide(self.target, self.source_folders))
+
+    @cached_property
+    def required(self) -> RequiredPackages:
+        """The packages of the project's `requires`. The first use builds them."""
+        if not (self.project and self.project.settings.requires):
+            return RequiredPackages()
+        from armnn_deploy.libraries.required.package_cache import PackageCache
+
+        options = {"strictly": self.locked, "install_tools": self.install_tools}
+        return PackageCache().provide(self.project, self.target, self.pinned_packages(), **options)
+
+    def pinned_packages(self) -> Pins:
+        project = self.project
+        return lock_file.pinned_packages(project.root, self.board.name) if project else Pins()
+
+    def pin_packages(self) -> None:
+        """Only once they are built, so that a recipe which fails is not pinned."""
+        if self.project:
+            pins = self.required.pins
+            lock_file.pin_packages(self.project.root, self.board.name, pins, strictly=self.locked)
 
     def further_backends(self, names: Sequence[str]) -> list[Backend]:
         """Those that the libraries may turn out to have, beside CpuAcc and CpuRef."""

@@ -1,4 +1,4 @@
-"""`armnn-deploy.lock`: the recipes, sources and compilers that a project was built with."""
+"""`armnn-deploy.lock`: the recipes, sources, compilers and packages that a project uses."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -13,6 +13,7 @@ from armnn_deploy.base.errors import DeployError, InputError
 from armnn_deploy.base.files import sha256_of_tree, write_atomically
 from armnn_deploy.base.progress import say
 from armnn_deploy.libraries.recipes import all_recipes, interpreter_recipes_beside, load_recipes
+from armnn_deploy.libraries.required.required_packages import Pins
 from armnn_deploy.target.settings_file import Settings, read_toml, validate
 from armnn_deploy.target.target import Target
 
@@ -26,6 +27,8 @@ class Lock(Settings):
     recipes: dict[str, str]
     sources: dict[str, str]
     boards: dict[str, dict[str, str]] = Field(default_factory=dict)
+    packages: dict[str, Pins] = Field(default_factory=dict)
+    """By board, since a recipe may need other packages for another CPU."""
 
     @classmethod
     def of(cls, targets: Sequence[Target]) -> "Lock":
@@ -47,6 +50,8 @@ class Lock(Settings):
         boards = {name: _table(pins) for name, pins in self.boards.items()}
         tables = {"recipes": _table(self.recipes), "sources": _table(self.sources)}
         document = {"format": self.format, **tables, "boards": _table(boards)}
+        if packages := {board: _lists(pins) for board, pins in self.packages.items() if pins.all}:
+            document["packages"] = _table(packages)
         write_atomically(path, _HEADING + tomlkit.dumps(document))
 
     def differences(self, now: "Lock") -> list[str]:
@@ -80,13 +85,43 @@ def hold(folder: Path, target: Target, *, strictly: bool) -> None:
         say(f"Pinned {new_boards} in {path}")
 
 
-def renew(folder: Path, targets: Sequence[Target]) -> Path:
+def pinned_packages(folder: Path, board: str) -> Pins:
+    path = folder / FILE_NAME
+    return Lock.read(path).packages.get(board, Pins()) if path.exists() else Pins()
+
+
+def pin_packages(folder: Path, board: str, now: Pins, *, strictly: bool) -> None:
+    """After `hold`. A build follows these pins, so they change only when the project file does."""
+    path = folder / FILE_NAME
+    lock = Lock.read(path)
+    before = lock.packages.get(board, Pins())
+    if before == now:
+        return
+    unused = ", ".join(it for it in before.all if it not in now.all)
+    if strictly:
+        raise DeployError(f"{path} pins packages that are no longer required: {unused}", _RENEW)
+    lock.model_copy(update={"packages": lock.packages | {board: now}}).write(path)
+    added = ", ".join(it.partition("#")[0] for it in now.all if it not in before.all)
+    say(f"Pinned {added} in {path}" if added else f"Dropped unused packages from {path}")
+
+
+def renew(
+    folder: Path, targets: Sequence[Target], packages: Mapping[str, Pins] | None = None
+) -> Path:
     """Other boards keep their pins, unless the file can no longer be read."""
     path, now = folder / FILE_NAME, Lock.of(targets)
+    boards, pins = now.boards, {name: (packages or {}).get(name, Pins()) for name in now.boards}
     with suppress(InputError):
-        now = now.model_copy(update={"boards": Lock.read(path).boards | now.boards})
-    now.write(path)
+        before = Lock.read(path)
+        boards, pins = before.boards | boards, before.packages | pins
+    now.model_copy(update={"boards": boards, "packages": pins}).write(path)
     return path
+
+
+def _lists(pins: Pins) -> dict[str, object]:
+    """A line for each, so that a diff shows which one changed."""
+    lists = {kind: tomlkit.item(list(references)) for kind, references in pins if references}
+    return {kind: array.multiline(True) for kind, array in lists.items()}
 
 
 def _table(values: Mapping[str, object]) -> dict[SingleKey, object]:

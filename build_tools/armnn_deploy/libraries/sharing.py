@@ -1,7 +1,9 @@
 """Taking built libraries to another machine: in a file, or through a Conan remote."""
 
 import gzip
+import io
 import re
+import shutil
 import tarfile
 import tempfile
 import zlib
@@ -10,14 +12,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from armnn_deploy.base.errors import DeployError, InputError
-from armnn_deploy.base.files import copy_atomically, is_inside
-from armnn_deploy.libraries.conan import REMOTE
+from armnn_deploy.base.files import copy_atomically, is_inside, replacing
+from armnn_deploy.libraries.conan import REMOTE, Conan
 from armnn_deploy.libraries.libraries import Libraries
 from armnn_deploy.libraries.library_cache import LibraryCache
+from armnn_deploy.libraries.required.package_cache import PackageCache
+from armnn_deploy.libraries.required.required_packages import RequiredPackages
 from armnn_deploy.target.board import Board
 from armnn_deploy.target.target import Target, probe_target
 
 _MISSING = re.compile(r"Missing prebuilt package for '([^'#]+)")
+_REQUIRED = "required-packages.tgz"
+"""In a saved cache: a second one, for the Conan home of the packages that projects require."""
+
+_Sets = Sequence[Libraries | RequiredPackages]
 
 
 class _NotOnRemoteError(DeployError):
@@ -39,23 +47,50 @@ def libraries_to_share(cache: LibraryCache, board: Board | None) -> list[Librari
     return sets
 
 
-def save(cache: LibraryCache, sets: Sequence[Libraries], file: Path) -> None:
-    with cache.lock(), _package_list(cache, sets) as listed:
-        archive = listed.with_suffix(".tgz")  # Conan insists on the suffix
-        cache.conan.run("cache", "save", f"--list={listed}", f"--file={archive}")
-        copy_atomically(archive, file)
+def required_to_share(cache: LibraryCache, board: Board | None) -> list[RequiredPackages]:
+    return PackageCache(cache.home).built(probe_target(board) if board else None)
+
+
+def save(
+    cache: LibraryCache,
+    sets: Sequence[Libraries],
+    file: Path,
+    required: Sequence[RequiredPackages] = (),
+) -> None:
+    with cache.lock(), _saved(cache.conan, sets) as archive:
+        if not required:
+            copy_atomically(archive, file)
+            return
+        # Conan reads the recipe of a tool even where it needs no binary of it.
+        recipes = [reference for it in required for reference in it.pins.all]
+        with (
+            _saved(PackageCache(cache.home).conan, required, recipes) as second,
+            replacing(file) as scratch,
+            tarfile.open(archive) as first,
+            tarfile.open(scratch, "w:gz", compresslevel=6) as both,
+        ):
+            for member in first:
+                both.addfile(member, first.extractfile(member) if member.isfile() else None)
+            both.add(second, _REQUIRED)
 
 
 def restore(cache: LibraryCache, file: Path) -> set[str]:
     """Returns the names of the packages."""
-    _require_saved_cache(file)
-    with cache.lock():
+    has_required = _REQUIRED in _require_saved_cache(file)
+    with cache.lock(), tempfile.TemporaryDirectory(prefix="armnn-deploy-") as scratch:
+        if has_required:
+            second, conan = Path(scratch, _REQUIRED), PackageCache(cache.home).conan
+            with tarfile.open(file) as tar, second.open("wb") as copy:
+                shutil.copyfileobj(tar.extractfile(_REQUIRED) or io.BytesIO(), copy)
+            _require_saved_cache(second)
+            conan.set_up()
+            conan.restore(second)
         cache.conan.set_up()
         return cache.conan.restore(file)
 
 
 def push(cache: LibraryCache, sets: Sequence[Libraries], url: str) -> None:
-    with cache.lock(), _package_list(cache, sets) as listed, _remote(cache, url):
+    with cache.lock(), _package_list(cache.conan, sets) as listed, _remote(cache, url):
         cache.conan.run("upload", f"--list={listed}", f"--remote={REMOTE}", "--confirm")
 
 
@@ -74,11 +109,19 @@ def pull_interpreter(cache: LibraryCache, target: Target, url: str) -> Libraries
 
 
 @contextmanager
-def _package_list(cache: LibraryCache, sets: Sequence[Libraries]) -> Iterator[Path]:
+def _saved(conan: Conan, sets: _Sets, recipes: Sequence[str] = ()) -> Iterator[Path]:
+    with _package_list(conan, sets, recipes) as listed:
+        archive = listed.with_suffix(".tgz")  # Conan insists on the suffix
+        conan.run("cache", "save", f"--list={listed}", f"--file={archive}")
+        yield archive
+
+
+@contextmanager
+def _package_list(conan: Conan, sets: _Sets, recipes: Sequence[str] = ()) -> Iterator[Path]:
     wanted = {(it.revision, it.package_id) for libraries in sets for it in libraries.packages}
     with tempfile.TemporaryDirectory(prefix="armnn-deploy-") as scratch:
         listed = Path(scratch, "packages.json")
-        listed.write_text(cache.conan.package_list(wanted))
+        listed.write_text(conan.package_list(wanted, recipes))
         yield listed
 
 
@@ -107,7 +150,7 @@ def _explained(error: DeployError) -> DeployError:
     return InputError(f"cannot use the remote: {reason}", "Check its URL and the network.")
 
 
-def _require_saved_cache(file: Path) -> None:
+def _require_saved_cache(file: Path) -> set[str]:
     """Conan unpacks straight into its cache, where half an archive would pass for a package."""
     hint = "`armnn-deploy cache save FILE` writes one."
     try:
@@ -117,5 +160,7 @@ def _require_saved_cache(file: Path) -> None:
     except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{file} is damaged, or is not a saved cache: {error}", hint) from error
     stays_inside = all(is_inside(it.name) and is_inside(it.linkname) for it in members)
-    if not stays_inside or "pkglist.json" not in (member.name for member in members):
+    names = {member.name for member in members}
+    if not stays_inside or "pkglist.json" not in names:
         raise InputError(f"{file} is not a saved cache", hint)
+    return names

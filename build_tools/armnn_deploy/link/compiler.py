@@ -51,6 +51,7 @@ class Compiler:
 
     def part_of(self, application: Application, source: Path, object_file: str) -> Compilation:
         flags = (f"-ffile-prefix-map={application.root}={application.name}", *application.flags)
+        flags += application.c_flags if source.suffix == ".c" else application.cxx_flags
         # A user can do nothing about what their warning flags find in our headers.
         helpers = f"{'-I' if application.root == DATA else '-isystem'}{HELPER_HEADERS}"
         return self._unit(source, object_file, (*flags, helpers), application.include_dirs)

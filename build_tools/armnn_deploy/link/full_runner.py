@@ -47,7 +47,7 @@ def full_runner(environment: Environment, choices: LinkChoices) -> Runner:
             target,
             environment.libraries_with_interpreter,
             replace(linked, own_operators=choices.own_operators),
-            project.application(target.board) if project else None,
+            environment.required.added_to(project.application(target.board)) if project else None,
         )
         return _linked(planner.plan())
 

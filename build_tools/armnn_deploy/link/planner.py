@@ -79,6 +79,7 @@ class Planner:
                 # A cross compiler looks for lld only under its own prefix, or where -B points.
                 "linker/ld.lld": shutil.which("ld.lld") or "ld.lld",
                 **{package.name: str(package.folder) for package in self.libraries.packages},
+                **{link: str(folder) for link, folder in self.program.package_links},
             },
             generated={**generated, **self.model_files},
             compilations=tuple(dict.fromkeys(unit for group in groups for unit in group)),

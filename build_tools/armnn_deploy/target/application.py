@@ -19,6 +19,11 @@ class Application:
     link_arguments: tuple[str, ...] = ()
     tests: tuple[tuple[str, ...], ...] = ()
     """Argument lists, with each of which it must succeed when it is run from `root`."""
+    c_flags: tuple[str, ...] = ()
+    cxx_flags: tuple[str, ...] = ()
+    """Like `c_flags`, what its required packages ask for."""
+    package_links: tuple[tuple[str, Path], ...] = ()
+    """The links to those packages that `link_arguments` lead through."""
 
     def test_arguments(self, models: Path) -> list[list[str]]:
         return [[word.replace("{models}", str(models)) for word in test] for test in self.tests]

@@ -78,8 +78,15 @@ _Words = Annotated[tuple[str, ...], _from_text(shlex.split)]
 _Flags = Annotated[_Words, AfterValidator(_usable_flags)]
 _Range = Annotated[tuple[FiniteFloat, FiniteFloat], _from_text(lambda text: text.split(","))]
 _Name = Annotated[str, _matching(r"\w[\w.+-]{0,63}", "a name of A-Z, a-z, 0-9 and . + - _")]
+_Version = Annotated[str, _matching(r"\w[\w.+~:-]{0,63}", "a version such as 1.2.0")]
 _Function = Annotated[
     str, _matching(r"(::)?[A-Za-z_]\w*(::[A-Za-z_]\w*)*", "a C++ function's name")
+]
+_Reference = Annotated[
+    str, _matching(r"\w[\w.+-]*/(\[[^\]]+\]|[\w.+-]+)([@#]\S+)?", "a package such as zlib/1.3.1")
+]
+_Option = Annotated[
+    str, _matching(r"[^\s:]*[/*][^\s:]*:\w+=.*", "an option such as zlib/*:fPIC=True")
 ]
 
 
@@ -95,11 +102,15 @@ class ProjectFile(Settings):
 
     format: Literal[1] = 1
     name: Annotated[_Name, AfterValidator(_free_name)]
+    version: _Version | None = None
     sources: _Paths
     include_dirs: _Paths = ()
     flags: _Flags = ()
     libraries: _Paths = ()
     link_flags: _Flags = ()
+    requires: Annotated[tuple[_Reference, ...], _from_text(lambda text: [text])] = ()
+    package_options: Annotated[tuple[_Option, ...], _from_text(lambda text: [text])] = ()
+    remotes: _Paths = ()
     boards: Annotated[_Paths, _from_text(lambda text: text.split(","))] = ()
     backends: _Names = ()
     own_backends: dict[_Name, OwnBackend] = Field(default_factory=dict)
@@ -113,6 +124,7 @@ class ProjectFile(Settings):
     prune: bool = True
     keep_operators: _Names = ()
     max_size: Annotated[int, Field(gt=0, strict=True), _from_text(parse_size)] | None = None
+    release_files: _Paths = ()
     armnn_roots: _Paths = ()
     launcher: _Words = ()
 

@@ -74,14 +74,15 @@ def key(board: Board | None, interpreter: bool) -> None:
 @click.argument("file", type=FILE)
 @target_option
 def save(file: Path, board: Board | None) -> None:
-    """Write the built libraries into FILE: all, or one board's.
+    """Write the built libraries and required packages into FILE: all, or one board's.
 
     \b
     Example:
       armnn-deploy cache save libraries.tgz --target armv7-wandboard
     """
     cache = LibraryCache()
-    sharing.save(cache, sharing.libraries_to_share(cache, board), file)
+    sets = sharing.libraries_to_share(cache, board)
+    sharing.save(cache, sets, file, sharing.required_to_share(cache, board))
     click.echo(f"Saved {file} ({megabytes(file.stat().st_size)})")
 
 

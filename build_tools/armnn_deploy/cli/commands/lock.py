@@ -7,7 +7,7 @@ from armnn_deploy.target.board import Board
 @click.command("lock")
 @target_option
 def command(board: Board | None) -> None:
-    """Pin today's recipes, sources and compilers in the project's lock file.
+    """Pin today's recipes, sources, compilers and packages in the project's lock file.
 
     Without --target, for each of the project's boards.
 
@@ -19,6 +19,7 @@ def command(board: Board | None) -> None:
     from armnn_deploy.base.errors import InputError
     from armnn_deploy.cli.build_options import boards_meant
     from armnn_deploy.libraries.lock_file import renew
+    from armnn_deploy.libraries.required.package_cache import PackageCache
     from armnn_deploy.target.project import FILE_NAME, find_project
     from armnn_deploy.target.target import probe_target
 
@@ -29,4 +30,6 @@ def command(board: Board | None) -> None:
             "`armnn-deploy init DIR` starts a project.",
         )
     targets = list(map(probe_target, boards_meant(board)))
-    click.echo(f"Wrote {renew(project.root, targets)}")
+    requiring = targets if project.settings.requires else []
+    packages = {it.board.name: PackageCache().latest(project, it) for it in requiring}
+    click.echo(f"Wrote {renew(project.root, targets, packages)}")

@@ -1,0 +1,1 @@
+"""The further Conan packages that a project `requires`."""
