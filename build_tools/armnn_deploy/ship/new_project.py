@@ -3,8 +3,10 @@
 import importlib.metadata
 import json
 import os
+import platform
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -43,6 +45,7 @@ def init(
         "name": usable_name(folder.resolve().name),
         "board": os.path.relpath(target, folder) if is_file else target.lower(),
         "git_url": git_url,
+        "container": _container(),
         "quoted": lambda text: tomlkit.string(text).as_string(),
     }
     templates, files = dict(_TEMPLATES), dict[str, str | bytes]()
@@ -64,6 +67,15 @@ def init(
     for name, text in files.items():
         write_atomically(folder / name, text)
     return [folder / name for name in files]
+
+
+def _container() -> str:
+    """An image with this machine's compilers, since those are what the lock file will pin."""
+    with suppress(OSError, KeyError):
+        system = platform.freedesktop_os_release()
+        if system["ID"] == "debian":
+            return f"debian:{system['VERSION_ID']}"
+    return "debian:12"
 
 
 def _about_model(path: Path, input_shapes: Mapping[str, tuple[int, ...]]) -> dict[str, object]:

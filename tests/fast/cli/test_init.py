@@ -89,3 +89,15 @@ def test_without_a_url_the_workflow_stops_and_says_which_variable_to_set(tmp_pat
     (install,) = [line for line in scripts.splitlines() if "TOOL_URL" in line]
     done = subprocess.run(["sh", "-c", install], env={"TOOL_URL": ""}, capture_output=True)
     assert b"set the variable ARMNN_DEPLOY_GIT_URL" in done.stderr
+
+
+def test_the_workflow_builds_as_locked_and_keeps_the_symbols_apart(tmp_path):
+    init(tmp_path, WANDBOARD, None)
+    steps = workflow_of(tmp_path)["jobs"]["build"]["steps"]
+    scripts = "".join(step.get("run", "") for step in steps)
+    (options,) = re.findall("armnn-deploy build (.*)", scripts)
+    assert {"--locked", "--package"} < set(options.split())
+    release, symbols = (
+        it["with"]["path"].split() for it in steps if "upload" in it.get("uses", "")
+    )
+    assert release == ["out/*/*.tar.gz"] and "out/*/*.debug" in symbols
