@@ -152,7 +152,10 @@ def test_the_sbom_has_the_static_runtime_and_the_models(released):
     assert linked < components.keys()
     assert components["glibc"]["licenses"] == [{"expression": "LGPL-2.1-or-later"}]
     gcc = subprocess.check_output(["arm-linux-gnueabihf-g++", "-dumpfullversion"], text=True)
-    assert components["libstdc++"]["version"] == gcc.strip()
+    package = f"libstdc++-{gcc.partition('.')[0]}-dev-armhf-cross"
+    revision = subprocess.check_output(["dpkg-query", "-Wf${Version}", package], text=True)
+    assert components["libstdc++"]["version"] == revision
+    assert f":gcc:{gcc.strip()}:" in components["libstdc++"]["cpe"]
     assert "fmt" in [each["name"] for each in components["armnn"]["components"]]
     digest = hashlib.sha256(dense_model()).hexdigest()
     assert components["dense.tflite"]["hashes"] == [{"alg": "SHA-256", "content": digest}]

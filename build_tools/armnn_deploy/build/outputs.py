@@ -17,6 +17,8 @@ class Outputs:
     def __init__(self, folder: Path, name: str, board: str) -> None:
         self.folder, self.name = folder, name
         self.tarball = f"{name}-{board}.tar.gz"
+        # Not .tar.gz: scripts publish all of those, and this one has the program's symbols.
+        self.kit = f"{name}-{board}-relink.tgz"
         self._failed, self._previous = f"{name}.failed", f"{name}.previous"
         self._publisher = Publisher(folder, ".armnn-deploy.json", "build", self._of_first_release)
 
@@ -27,7 +29,7 @@ class Outputs:
         """Take back the last result. Its executable is NAME.previous until there is a new one."""
         self._publisher.rename(self.name, self._previous)
         binaries = _with_debug_files(self.name, *SHARED_LIBRARIES)
-        self._publisher.remove([*binaries, *_REPORTS, self._failed, self.tarball])
+        self._publisher.remove([*binaries, *_REPORTS, self._failed, self.tarball, self.kit])
 
     def publish(
         self, work: Path, libraries: Sequence[str], files: Mapping[str, Content], *, failed: bool

@@ -25,8 +25,10 @@ from armnn_deploy.link.scons import execute
 
 _WARNINGS_SHOWN = 10
 
-Paperwork = Callable[[Preparation, Path, Mapping[str, str], str | None], Mapping[str, Content]]
-"""What ships beside a program, from its work folder, its reports and its tarball's name."""
+Paperwork = Callable[
+    [BuildRequest, Preparation, Path, AuditResult, Outputs | None], Mapping[str, Content]
+]
+"""What ships beside the program in a work folder. It is given `Outputs` for a release."""
 
 
 def make_program(
@@ -37,6 +39,7 @@ def make_program(
     prepared = prepare(
         request.environment, request.application, request.link_choices, request.model_choices
     )
+    request.environment.required.refuse_beside(prepared.planner.libraries)
     choices = prepared.planner.choices
     inputs = execute(prepared.plan(), work, f"Compiling and linking {out.name}")
 
@@ -58,7 +61,8 @@ def make_program(
     }
     tarball = out.tarball if request.package and not has_errors(findings) else None
     models = {} if failed else prepared.model_outputs  # one may go to a board by itself
-    files = {**reports, **models, **paperwork(prepared, work, reports, tarball)}
+    papers = paperwork(request, prepared, work, audit, out if tarball else None)
+    files = {**reports, **models, **papers}
     shared = SHARED_LIBRARIES if choices.shared else ()
     written = out.publish(work, shared, files, failed=failed)
 
@@ -73,8 +77,10 @@ def make_program(
         "ran": proof.summary(f"armnn-run, linked as {out.name} is, " if is_users else ""),
         **summary_rows(request.application, tests),
         "package": [str(out.folder / tarball)] if tarball else [],
+        "relink": [str(out.folder / out.kit)] if out.kit in files else [],
     }
-    read = Snapshot.take(request.model_choices.files, since=since, parts=[inputs])
+    given = [*request.model_choices.files, *request.release_files.values()]
+    read = Snapshot.take(given, since=since, parts=[inputs])
     return Summary("Built", program, rows, findings), read.and_written(written)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from armnn_deploy.base.errors import InputError
+from armnn_deploy.build.release_files import release_files
 from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.link.choices import LinkChoices, link_choices
 from armnn_deploy.target.application import Application
@@ -43,6 +44,8 @@ class BuildRequest:
     model_choices: ModelChoices
     max_size: int | None = None
     package: bool = False
+    release_files: Mapping[str, Path] = field(default_factory=dict)
+    """The project's own, by their names in the tarball."""
 
 
 def make_request(environment: Environment, out: Path, options: Mapping[str, Any]) -> BuildRequest:
@@ -55,6 +58,7 @@ def make_request(environment: Environment, out: Path, options: Mapping[str, Any]
         "link_choices": link_choices(environment, project, options),
         "model_choices": model_choices(project, options),
         "application": project.application(environment.board) if project else None,
+        "release_files": release_files(environment, out) if options.get("package") else {},
     }
     return picked(BuildRequest, {**dict(project.settings if project else ()), **options, **parts})
 
