@@ -94,7 +94,7 @@ def _c_compiler(target: Target) -> str:
 
 
 def _render(settings: dict[str, object], conf: Mapping[str, object], **sections: object) -> str:
-    empty = {"own_sources": (), "options": (), "variables": {}}
+    empty: dict[str, object] = {"own_sources": (), "options": (), "variables": {}}
     return render("conan-profile.j2", settings=settings, conf=conf, **(empty | sections))
 
 

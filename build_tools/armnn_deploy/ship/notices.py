@@ -29,7 +29,8 @@ def render_notices(
     for package in packages:
         folder, title = package.folder / "licenses", f"{package.name} {package.version}"
         found = sorted(filter(Path.is_file, folder.rglob("*")))
-        texts |= {f"{title}: {path.relative_to(folder)}": path for path in found} or {title: None}
+        texts |= {f"{title}: {path.relative_to(folder)}": path for path in found}
+        texts |= {} if found else {title: None}
     owners = filter(None, (owner_of(path.resolve(), target) for path in further_libraries))
     system_packages = list(dict.fromkeys(owners))
     texts |= {f"{it.name} {it.version}": _first([it.copyright]) for it in system_packages}

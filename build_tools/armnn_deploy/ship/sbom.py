@@ -162,8 +162,8 @@ def _package(package: Package) -> Component:
             )
             component.properties = _properties(revision=package.revision)
             if name in _REPOSITORIES:
-                component.purl = PackageURL(
-                    "github", *_REPOSITORIES[name].split("/"), f"v{version}"
+                component.purl = PackageURL.from_string(
+                    f"pkg:github/{_REPOSITORIES[name]}@v{version}"
                 )
             if patches := sorted(path.name for path in recipe.folder.glob("patches/*")):
                 component.pedigree = Pedigree(

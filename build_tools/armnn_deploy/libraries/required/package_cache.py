@@ -134,7 +134,7 @@ class PackageCache:
             found = RequiredPackages.model_validate_json(note.read_bytes())
         except (FileNotFoundError, ValidationError):
             return None
-        files = (it.folder / name for it in found.packages for name in (".", *it.archives))
+        files = (it.folder / name for it in found.packages for name in (Path(), *it.archives))
         return found if all(it.is_relative_to(self.home) and it.exists() for it in files) else None
 
 
