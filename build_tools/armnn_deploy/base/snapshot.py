@@ -114,7 +114,7 @@ def _absolute(path: str | Path) -> str:
 def _changed_since(since: int, files: Iterable[str]) -> bool:
     """Whether a file was written, or a link or a folder on the way to it put in place."""
     # Packages are made on demand in the course of a build, and before they are read.
-    packages = f"{cache_home() / 'conan'}/"
+    packages = tuple(f"{cache_home() / name}/" for name in ("conan", "packages"))
     pending, seen = [path for path in files if not path.startswith(packages)], set()
     while pending:
         if (path := pending.pop()) in seen:

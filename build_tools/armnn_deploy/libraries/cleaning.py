@@ -1,11 +1,13 @@
 """What takes up the cache's space, and giving it back."""
 
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 from armnn_deploy.base.files import locked
 from armnn_deploy.libraries.library_cache import LibraryCache
 from armnn_deploy.libraries.recipes import all_recipes
+from armnn_deploy.libraries.required.package_cache import PackageCache
 
 QUICK_TO_REMAKE = {
     "bench": "programs that the benchmarks built",
@@ -44,7 +46,7 @@ def clean(cache: LibraryCache, *, everything: bool) -> None:
     for lock in work_locks:
         with locked(lock, str(lock.parent)):
             shutil.rmtree(lock.parent)
-    with cache.lock():
+    with cache.lock(), PackageCache(cache.home).lock() if everything else nullcontext():
         for part in PARTS if everything else QUICK_TO_REMAKE.keys() - {"work"}:
             shutil.rmtree(cache.home / part, ignore_errors=True)
         if cache.conan.home.is_dir():

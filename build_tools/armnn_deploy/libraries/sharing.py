@@ -63,8 +63,10 @@ def save(
             return
         # Conan reads the recipe of a tool even where it needs no binary of it.
         recipes = [reference for it in required for reference in it.pins.all]
+        packages = PackageCache(cache.home)
         with (
-            _saved(PackageCache(cache.home).conan, required, recipes) as second,
+            packages.lock(),
+            _saved(packages.conan, required, recipes) as second,
             replacing(file) as scratch,
             tarfile.open(archive) as first,
             tarfile.open(scratch, "w:gz", compresslevel=6) as both,
@@ -79,12 +81,13 @@ def restore(cache: LibraryCache, file: Path) -> set[str]:
     has_required = _REQUIRED in _require_saved_cache(file)
     with cache.lock(), tempfile.TemporaryDirectory(prefix="armnn-deploy-") as scratch:
         if has_required:
-            second, conan = Path(scratch, _REQUIRED), PackageCache(cache.home).conan
+            second, packages = Path(scratch, _REQUIRED), PackageCache(cache.home)
             with tarfile.open(file) as tar, second.open("wb") as copy:
                 shutil.copyfileobj(tar.extractfile(_REQUIRED) or io.BytesIO(), copy)
             _require_saved_cache(second)
-            conan.set_up()
-            conan.restore(second)
+            with packages.lock():
+                packages.conan.set_up()
+                packages.conan.restore(second)
         cache.conan.set_up()
         return cache.conan.restore(file)
 

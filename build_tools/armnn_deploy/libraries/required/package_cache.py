@@ -13,13 +13,12 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from armnn_deploy.base.errors import DeployError, InputError
-from armnn_deploy.base.files import write_atomically
+from armnn_deploy.base.files import locked, write_atomically
 from armnn_deploy.base.jobs import parallel_jobs
 from armnn_deploy.base.locations import cache_home
 from armnn_deploy.base.progress import say
 from armnn_deploy.base.store import digest
 from armnn_deploy.libraries.conan import Conan
-from armnn_deploy.libraries.library_cache import LibraryCache
 from armnn_deploy.libraries.profile import binary_identity, profiles_for_any_recipe
 from armnn_deploy.libraries.recipes import load_recipes
 from armnn_deploy.libraries.required.conan_graph import packages_in
@@ -45,7 +44,7 @@ class PackageCache:
         return Conan(self.home / "packages" / "conan")
 
     def lock(self) -> AbstractContextManager[None]:
-        return LibraryCache(self.home).lock()
+        return locked(self.home / "packages" / "lock", f"the required packages in {self.home}")
 
     def built(self, target: Target | None = None) -> list[RequiredPackages]:
         """Every set that is known to be here, or those of one toolchain."""
