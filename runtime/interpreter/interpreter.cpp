@@ -11,6 +11,7 @@
 
 #include "../model/profile.hpp"
 #include "../model/stage.hpp"
+#include "../model/verification.hpp"
 #include "stretch.hpp"
 #include "threads.hpp"
 
@@ -92,6 +93,7 @@ class Interpreted final : public Network {
 public:
     Interpreted(Bytes file, const Settings& settings) : file_(std::move(file)) {
         BeginStage("parsing the model");
+        VerifyGraphs(file_, true);
         flatbuffers::Verifier verifier(file_.data(), file_.size());
         if (!tflite::VerifyModelBuffer(verifier)) throw CorruptModel();
         tflite::InterpreterBuilder builder(tflite::GetModel(file_.data()), resolver_, &messages_);

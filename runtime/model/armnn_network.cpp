@@ -3,18 +3,17 @@
 #include <armnnTfLiteParser/ITfLiteParser.hpp>
 #include <armnn_deploy/placement.hpp>
 
+#include "layer_rules.hpp"
 #include "stage.hpp"
+#include "verification.hpp"
 
 namespace armnn_deploy::detail {
 namespace {
 
-armnn::INetworkPtr Parse(const Bytes& file, const Settings& settings) {
-    BeginStage("parsing the model");
+armnn::INetworkPtr Parse(const Bytes& file) {
+    VerifyGraphs(file, false);
     try {
-        auto network = armnnTfLiteParser::ITfLiteParser::Create()->CreateNetworkFromBinary(file);
-        ApplyPlacement(*network, file);
-        for (const auto& [op, backend] : settings.pins) Place(*network, {op, backend.c_str()});
-        return network;
+        return armnnTfLiteParser::ITfLiteParser::Create()->CreateNetworkFromBinary(file);
     } catch (const armnn::ParseException& error) {
         if (std::string_view(error.what()).find("Buffer doesn't conform") != 0) throw;
         throw CorruptModel();
@@ -54,7 +53,10 @@ bool CanBeWrittenInPlace(const armnn::IConnectableLayer& output) {
 }  // namespace
 
 ArmnnNetwork::ArmnnNetwork(const Bytes& file, const Settings& settings, Memory memory) {
-    armnn::INetworkPtr network = Parse(file, settings);
+    BeginStage("parsing the model");
+    armnn::INetworkPtr network = Parse(file);
+    ApplyPlacement(*network, file);
+    for (const auto& [op, backend] : settings.pins) Place(*network, {op, backend.c_str()});
     if (settings.observer) settings.observer->Parsed(*network);
 
     // Tensors of two backends are copied in any case.
@@ -65,9 +67,10 @@ ArmnnNetwork::ArmnnNetwork(const Bytes& file, const Settings& settings, Memory m
     std::vector<armnn::LayerBindingId> input_ids;
     std::vector<std::pair<armnn::LayerBindingId, std::string>> output_layers;
     ForEachLayer(*network, [&](const armnn::IConnectableLayer& layer, armnn::LayerBindingId id) {
+        VerifyLayer(layer);
         if (layer.GetType() == armnn::LayerType::Input) {
             input_ids.push_back(id);
-            AddPort(inputs, layer.GetName(), layer.GetOutputSlot(0).GetTensorInfo(), memory);
+            AddPort(inputs, layer.GetName(), layer.GetOutputSlot(0).GetTensorInfo());
         } else if (layer.GetType() == armnn::LayerType::Output) {
             output_layers.emplace_back(id, layer.GetName());
             engine_.writes_in_place &= CanBeWrittenInPlace(layer);
@@ -91,21 +94,22 @@ ArmnnNetwork::ArmnnNetwork(const Bytes& file, const Settings& settings, Memory m
     for (auto& [id, name] : output_layers) {
         const armnn::TensorInfo info = engine_.OutputInfo(id);
         results_.push_back({id, {info, nullptr}});
-        AddPort(outputs, std::move(name), info, memory);
+        AddPort(outputs, std::move(name), info);
+    }
+    DescribeAsStored(file, inputs, outputs);
+    if (memory == Memory::kBorrowed) return;
+    // Only now, so that a damaged size takes no memory.
+    for (std::vector<Port>* ports : {&inputs, &outputs}) {
+        for (Port& port : *ports) port.data = buffers_.emplace_back(port.bytes).data();
     }
 }
 
 void ArmnnNetwork::AddPort(std::vector<Port>& ports, std::string name,
-                           const armnn::TensorInfo& info, Memory memory) {
+                           const armnn::TensorInfo& info) {
     Port port{std::move(name), TypeOf(info.GetDataType()), {}, nullptr, info.GetNumBytes(), 0, 0};
-    if (info.IsQuantized()) {
-        port.scale = info.GetQuantizationScale();
-        port.zero_point = info.GetQuantizationOffset();
-    }
     for (unsigned axis = 0; axis < info.GetNumDimensions(); ++axis) {
         port.shape.push_back(info.GetShape()[axis]);
     }
-    if (memory == Memory::kOwn) port.data = buffers_.emplace_back(port.bytes).data();
     ports.push_back(std::move(port));
 }
 
@@ -124,3 +128,10 @@ void ArmnnNetwork::Run() {
 }
 
 }  // namespace armnn_deploy::detail
+
+void armnn_deploy::VerifyModel(const std::vector<std::uint8_t>& model) {
+    using namespace detail;
+    VerifyChecksum(model);
+    if (Trailer(model) == kForInterpreter) return VerifyGraphs(model, true);
+    ForEachLayer(*Parse(model), [](const auto& layer, auto) { VerifyLayer(layer); });
+}

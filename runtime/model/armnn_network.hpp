@@ -18,8 +18,7 @@ public:
     void Run() override;
 
 private:
-    void AddPort(std::vector<Port>& ports, std::string name, const armnn::TensorInfo& info,
-                 Memory memory);
+    static void AddPort(std::vector<Port>& ports, std::string name, const armnn::TensorInfo& info);
 
     Engine engine_;
     armnn::InputTensors fed_;

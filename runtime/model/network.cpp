@@ -4,6 +4,8 @@
 #include <atomic>
 
 #include "armnn_network.hpp"
+#include "stage.hpp"
+#include "verification.hpp"
 
 namespace armnn_deploy::detail {
 namespace {
@@ -16,6 +18,8 @@ Network::Network() { ++networks_alive; }
 Network::~Network() { --networks_alive; }
 
 std::unique_ptr<Network> Load(Bytes file, Settings settings) {
+    BeginStage("parsing the model");
+    VerifyChecksum(file);
     const std::lock_guard lock(SharedState());
     // ACL sizes a layer's workspace for the threads that there are when it is loaded.
     if (networks_alive > 0) settings.threads = 0;

@@ -58,7 +58,7 @@ class Preparation:
         fixed = (it for it in self.models if it.has_given_shapes and not self.embeds_models)
         return {
             **{model_path(model): model.deployed for model in self.models},
-            **{f"{model.name}.fixed.tflite": model.content for model in fixed},
+            **{f"{model.name}.fixed.tflite": model.deployed for model in fixed},
         }
 
     def summary_rows(self, out: Path) -> dict[str, list[str]]:

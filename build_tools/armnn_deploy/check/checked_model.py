@@ -7,7 +7,8 @@ from enum import StrEnum
 from armnn_deploy.base.findings import Finding, has_errors
 from armnn_deploy.libraries.pinned.needs import Needs
 from armnn_deploy.link.runner import Run
-from armnn_deploy.model.deployment import Layout, with_placement
+from armnn_deploy.model.deployment import Layout
+from armnn_deploy.model.trailer import with_placement
 
 
 class Verdict(StrEnum):
@@ -131,5 +132,5 @@ class CheckedModel:
 
     @property
     def deployed(self) -> bytes:
-        """The file that ships."""
-        return with_placement(self.content, self.placement)
+        """The file that ships. One for the interpreter has its trailer already."""
+        return self.content if self.kernels else with_placement(self.content, self.placement)

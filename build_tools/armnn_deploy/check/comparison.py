@@ -87,8 +87,10 @@ class Comparer:
             if not attempt().hangs:
                 raise HostError("a run stalled until its time was up, and then did not do so again")
             self.has_seen_hang = True
-        if graph.original and run.failure and run.failure.message.endswith("truncated or corrupt"):
-            raise corrupt("the model", "it fails FlatBuffers' verification")
+        is_damaged = run.failure and run.failure.message.endswith("truncated or corrupt")
+        # What LiteRT runs all the same is traced and adapted, like any other refusal.
+        if graph.original and is_damaged and not self.known.keys() >= {*graph.outputs}:
+            raise corrupt("the model", "it fails verification")
         self.log.append(f"# {len(graph.operators)} operators\n{run.log}")
         is_loaded = run.layers or not run.failure
         return replace(run, layers=attributed(run.layers, deployment.layout)) if is_loaded else run

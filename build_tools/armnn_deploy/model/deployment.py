@@ -1,6 +1,5 @@
 """The file for the board, from a graph and a placement. `docs/tflite.md` has its format."""
 
-import struct
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -10,6 +9,7 @@ from armnn_deploy.model.rewrites.editor import Editor
 from armnn_deploy.model.rewrites.table import Rewritten, for_armnn, for_tflite
 from armnn_deploy.model.rewrites.whole_model import with_distinct_outputs
 from armnn_deploy.model.stretches import Stretch, in_stretches
+from armnn_deploy.model.trailer import with_placement, with_trailer
 
 TFLITE = "TfLite"
 """Stands beside Arm NN's backends, for the kernels of TFLite's interpreter."""
@@ -19,7 +19,6 @@ Placement = Mapping[Operator, str]
 
 _STRETCH = "ArmNN"
 _DESCRIPTION = "armnn-deploy: for TFLite's interpreter"
-_TRAILER_MARK = b"ADPLACE1"
 
 
 @dataclass(frozen=True)
@@ -43,16 +42,6 @@ class Deployment:
     """The operators for which it needs TFLite's kernels."""
     kernel_types: frozenset[str] = frozenset()
     rewrites: Mapping[Operator, tuple[str, ...]] = field(default_factory=dict)
-
-
-def with_placement(content: bytes, pins: Mapping[int, str]) -> bytes:
-    """Still a plain TFLite file, since a FlatBuffer may be followed by anything."""
-    text = ",".join(f"{position}={backend}" for position, backend in sorted(pins.items()))
-    return _with_trailer(content, text) if text else content
-
-
-def _with_trailer(content: bytes, text: str) -> bytes:
-    return content + text.encode() + struct.pack("<I", len(text.encode())) + _TRAILER_MARK
 
 
 def as_it_is(graph: Graph, placement: Placement) -> Deployment:
@@ -108,7 +97,7 @@ class _Builder:
         inner = [() for _ in self.networks[len(main_stretches) :]]
         steps = tuple(None if op.name == _STRETCH else op.index for op in main.operators)
         return Deployment(
-            _with_trailer(tflite.serialize(whole, _DESCRIPTION), TFLITE),
+            with_trailer(tflite.serialize(whole, _DESCRIPTION), TFLITE),
             {},
             Layout((*main_stretches, *inner), steps),
             frozenset(name for each in self.networks for name in each.armnn_operators),

@@ -17,6 +17,7 @@ from armnn_deploy.model.litert import RefusedError, no_reference
 from armnn_deploy.model.outlook import listed, outlook
 from armnn_deploy.model.rewrites.whole_model import without_idle_subgraphs
 from armnn_deploy.model.shapes import with_input_shapes
+from armnn_deploy.model.trailer import without_trailer
 
 _GIVEN_SHAPES = Finding(
     "model-rewritten",
@@ -100,7 +101,7 @@ def read_model(
     if identify(path) is Format.ONNX:
         message = f"{path} is an ONNX model; Arm NN is built here for TFLite"
         raise InputError(message, ONNX_TO_TFLITE)
-    stored = tflite.parse(path.read_bytes(), path)
+    stored = tflite.parse(without_trailer(path.read_bytes(), path), path)
     shapes = {stored.tensors[number].name: stored.tensors[number].shape for number in stored.inputs}
     shared = {name: shape for name, shape in (shared_shapes or {}).items() if name in shapes}
     given = {**shared, **input_shapes}

@@ -35,22 +35,26 @@ struct KnownModel {
 
 Span<KnownModel> KnownModels();
 
+// Throws a std::exception for a file that is damaged, or that Arm NN's parser refuses or would
+// crash on. Call it before the parser. armnn_deploy::Model needs no such call.
+void VerifyModel(const std::vector<std::uint8_t>& model);
+
 namespace detail {
 
 inline constexpr std::string_view kTrailerMark = "ADPLACE1";
-inline constexpr std::size_t kTrailerEnd = 4 + kTrailerMark.size();
+inline constexpr std::size_t kTrailerEnd = 8 + kTrailerMark.size();
 inline constexpr std::string_view kForInterpreter = "TfLite";
 
-// The placement that follows the FlatBuffer in a file that we wrote: "3=CpuRef,7=CpuRef", or
-// kForInterpreter. After that text come its length, in four bytes, and the mark.
+// The placement that follows the FlatBuffer in a file that we wrote: "", "3=CpuRef,7=CpuRef", or
+// kForInterpreter. Without a trailer its data() is null. Before that text comes the mark. After it
+// come its length and the CRC-32 of all so far, in four bytes each, and the mark again.
 inline std::string_view Trailer(const std::vector<std::uint8_t>& model) {
     if (model.size() < kTrailerEnd) return {};
     const std::size_t room = model.size() - kTrailerEnd;
     const char* end = reinterpret_cast<const char*>(model.data()) + room;
     std::uint32_t length;
     std::memcpy(&length, end, sizeof length);
-    if (kTrailerMark.compare({end + sizeof length, kTrailerMark.size()}) || length > room)
-        return {};
+    if (kTrailerMark.compare({end + 8, kTrailerMark.size()}) || length > room) return {};
     return {end - length, length};
 }
 
@@ -75,10 +79,11 @@ inline std::uint32_t Crc32(const std::vector<std::uint8_t>& bytes) {
 
 // The entry for a model with these contents, with or without its placement; or null.
 inline const KnownModel* FindModel(const std::vector<std::uint8_t>& model) {
-    const std::size_t text = detail::Trailer(model).size();
-    const std::size_t bare = model.size() - (text ? text + detail::kTrailerEnd : 0);
+    const std::string_view text = detail::Trailer(model);
+    const std::size_t trailer = detail::kTrailerMark.size() + text.size() + detail::kTrailerEnd;
+    const std::size_t bare = text.data() && trailer < model.size() ? model.size() - trailer : 0;
     for (const KnownModel& known : KnownModels()) {
-        if (known.size != model.size() && known.size != bare) continue;
+        if (known.size != model.size() && (!bare || known.size != bare)) continue;
         if (known.crc32 == detail::Crc32({model.data(), known.size})) return &known;
     }
     return nullptr;

@@ -1,5 +1,6 @@
 // Keeps operators off the backend on which `armnn-deploy check` saw them fail:
 //
+//     armnn_deploy::VerifyModel(model);
 //     armnn::INetworkPtr network = parser->CreateNetworkFromBinary(model);
 //     armnn_deploy::ApplyPlacement(*network, model);
 //     auto optimized = armnn::Optimize(*network, backends, runtime->GetDeviceSpec());
@@ -80,7 +81,7 @@ inline void Place(armnn::INetwork& network, Pin pin) {
 // Returns false, and changes nothing, if there is neither.
 inline bool ApplyPlacement(armnn::INetwork& network, const std::vector<std::uint8_t>& model) {
     std::string_view pins = detail::Trailer(model);
-    if (pins.empty()) {
+    if (!pins.data()) {
         const KnownModel* known = FindModel(model);
         if (!known) return false;
         for (const Pin& pin : known->pins) Place(network, pin);

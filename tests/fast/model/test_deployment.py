@@ -1,14 +1,16 @@
 """Folding a model, and dividing it between Arm NN and TFLite, changes none of its results."""
 
 import struct
+import zlib
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from armnn_deploy.base.errors import InputError
 from armnn_deploy.check.samples import joined
 from armnn_deploy.model import tflite
-from armnn_deploy.model.deployment import TFLITE, adapted, with_placement
+from armnn_deploy.model.deployment import TFLITE, adapted
 from armnn_deploy.model.generated_inputs import STYLES, drawn
 from armnn_deploy.model.graph import Operator
 from armnn_deploy.model.handover import better_on_tflite
@@ -16,6 +18,7 @@ from armnn_deploy.model.litert import LiteRt
 from armnn_deploy.model.model import read_model
 from armnn_deploy.model.outlook import left_to_tflite
 from armnn_deploy.model.stretches import in_stretches
+from armnn_deploy.model.trailer import with_placement, without_trailer
 from support import modern
 from support.models import Net
 
@@ -108,5 +111,10 @@ def test_the_file_holds_each_stretch_as_a_plain_model_and_repeats_to_the_byte(fo
 def test_a_placement_follows_the_users_own_bytes():
     text = b"3=CpuRef,7=CpuRef"
     placed = with_placement(b"model", {7: "CpuRef", 3: "CpuRef"})
-    assert placed == b"model" + text + struct.pack("<I", len(text)) + b"ADPLACE1"
-    assert with_placement(b"model", {}) == b"model"
+    covered = b"modelADPLACE1" + text + struct.pack("<I", len(text))
+    assert placed == covered + struct.pack("<I", zlib.crc32(covered)) + b"ADPLACE1"
+    for file in (placed, with_placement(b"model", {}), b"model"):
+        assert without_trailer(file, "m") == b"model"
+    for damaged in (b"n" + placed[1:], placed[:-1], placed + b"\n"):
+        with pytest.raises(InputError, match="does not match the checksum"):
+            without_trailer(damaged, "m")
