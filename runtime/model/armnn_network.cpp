@@ -20,6 +20,14 @@ armnn::INetworkPtr Parse(const Bytes& file) {
     }
 }
 
+// A retrained file that never went through `check` most likely has the faults of its forerunner.
+void InheritPlacement(armnn::INetwork& network, const Bytes& file) {
+    for (const KnownModel& known : KnownModels()) {
+        if (!known.pins.size || known.operators_crc32 != OperatorsCrc32(file)) continue;
+        for (const Pin& pin : known.pins) Place(network, pin);
+    }
+}
+
 ElementType TypeOf(armnn::DataType type) {
     switch (type) {
         case armnn::DataType::Float32:
@@ -55,7 +63,7 @@ bool CanBeWrittenInPlace(const armnn::IConnectableLayer& output) {
 ArmnnNetwork::ArmnnNetwork(const Bytes& file, const Settings& settings, Memory memory) {
     BeginStage("parsing the model");
     armnn::INetworkPtr network = Parse(file);
-    ApplyPlacement(*network, file);
+    if (!ApplyPlacement(*network, file)) InheritPlacement(*network, file);
     for (const auto& [op, backend] : settings.pins) Place(*network, {op, backend.c_str()});
     if (settings.observer) settings.observer->Parsed(*network);
 

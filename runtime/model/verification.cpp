@@ -124,6 +124,17 @@ void VerifyGraphs(const Bytes& file, bool for_interpreter) {
     verifier.VerifyIndices(kSignatures, kSignatureGraph, kGraphs);
 }
 
+std::uint32_t OperatorsCrc32(const Bytes& file) {
+    const Table model = Table::Root(file);
+    const List operators = model.Items(kGraphs).TableAt(0).Items(kOperators);
+    Bytes codes(operators.size);
+    for (std::uint32_t index = 0; index < operators.size; ++index) {
+        const Table code = model.Items(kCodes).TableAt(operators.TableAt(index).Number(kCodeIndex));
+        codes[index] = static_cast<std::uint8_t>(NumberOf(code));
+    }
+    return Crc32({codes.data(), codes.size()});
+}
+
 void DescribeAsStored(const Bytes& file, std::vector<Port>& inputs, std::vector<Port>& outputs) {
     const Table model = Table::Root(file), graph = model.Items(kGraphs).TableAt(0);
     // The converter stores no shapes for the outputs of a custom operator.

@@ -11,6 +11,9 @@ void VerifyChecksum(const Bytes& file);
 
 void VerifyGraphs(const Bytes& file, bool for_interpreter);
 
+// As in `KnownModel`. The file must be verified.
+std::uint32_t OperatorsCrc32(const Bytes& file);
+
 // Arm NN has no scalars, and gives every integer tensor a scale. The file must be verified.
 void DescribeAsStored(const Bytes& file, std::vector<Port>& inputs, std::vector<Port>& outputs);
 

@@ -15,6 +15,7 @@ from cyclonedx.validation.json import JsonStrictValidator
 
 from armnn_deploy.link.compiler import HELPER_HEADERS
 from armnn_deploy.link.workspace import work_folder
+from armnn_deploy.model.trailer import with_placement
 from support.projects import RELU_OUTPUT, add_lines, dense_model, new_project, printed_for
 from support.tool import WANDBOARD, deploy, emulate
 
@@ -154,7 +155,7 @@ def test_the_sbom_has_the_static_runtime_and_the_models(released):
     gcc = subprocess.check_output(["arm-linux-gnueabihf-g++", "-dumpfullversion"], text=True)
     assert components["libstdc++"]["version"] == gcc.strip()
     assert "fmt" in [each["name"] for each in components["armnn"]["components"]]
-    digest = hashlib.sha256(dense_model()).hexdigest()
+    digest = hashlib.sha256(with_placement(dense_model(), {})).hexdigest()
     assert components["dense.tflite"]["hashes"] == [{"alg": "SHA-256", "content": digest}]
 
 

@@ -21,6 +21,7 @@ def model_files(
             "size": len(model.content),
             "crc32": zlib.crc32(model.content),
             "pins": [(op, literal(backend)) for op, backend in sorted(model.placement.items())],
+            "operators_crc32": zlib.crc32(model.operator_codes) if model.placement else 0,
             # Quoted once for the assembler, and once more for the compiler.
             "file": model in embedded and literal(literal(_EMBEDDED.format(number))),
         }

@@ -17,6 +17,7 @@ from armnn_deploy.build.models import (
 from armnn_deploy.build.pruning.pruned_plan import pruned_plan
 from armnn_deploy.build.pruning.pruner import Pruning, choose_cuts, known_operators
 from armnn_deploy.build.request import ModelChoices
+from armnn_deploy.build.updates.program_record import record_source
 from armnn_deploy.check.checked_model import CheckedModel
 from armnn_deploy.check.checking import refused
 from armnn_deploy.check.layers import in_armnn
@@ -50,7 +51,11 @@ class Preparation:
     """Second forms of some models, which the program runs too."""
 
     def plan(self) -> LinkPlan:
-        return pruned_plan(self.planner, self.pruning) if self.pruning else self.planner.plan()
+        checked_on = self.models[0].backends if self.models else ()
+        kept = self.pruning.needs if self.pruning else None
+        record = record_source(self.planner, checked_on, kept, has_models=bool(self.models))
+        planner = replace(self.planner, record=record)
+        return pruned_plan(planner, self.pruning) if self.pruning else planner.plan()
 
     @property
     def model_outputs(self) -> dict[str, bytes]:

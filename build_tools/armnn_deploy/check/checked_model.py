@@ -7,6 +7,7 @@ from enum import StrEnum
 from armnn_deploy.base.findings import Finding, has_errors
 from armnn_deploy.libraries.pinned.needs import Needs
 from armnn_deploy.link.runner import Run
+from armnn_deploy.model import tflite
 from armnn_deploy.model.deployment import Layout
 from armnn_deploy.model.trailer import with_placement
 
@@ -129,6 +130,12 @@ class CheckedModel:
     @property
     def ok(self) -> bool:
         return self.verdict.passed and not has_errors(self.findings)
+
+    @property
+    def operator_codes(self) -> bytes:
+        """Of `content`. A program knows a retrained model by them."""
+        codes = (op.code for op in tflite.parse(self.content, self.name).operators)
+        return bytes(max(code.deprecatedBuiltinCode, code.builtinCode) % 256 for code in codes)
 
     @property
     def deployed(self) -> bytes:

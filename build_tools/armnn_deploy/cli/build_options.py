@@ -193,10 +193,13 @@ def board_meant(board: Board | None, project: Project | None = None) -> Board:
     return board
 
 
+def project_meant(options: Mapping[str, Any]) -> Project | None:
+    return load_project(path) if (path := options["project_path"]) else find_project()
+
+
 def environments(options: Mapping[str, Any], *, several: bool = False) -> list[Environment]:
     """One for each board that is meant. There must be just one, unless there may be `several`."""
-    path, board = options["project_path"], options["board"]
-    project = load_project(path) if path else find_project()
+    project, board = project_meant(options), options["board"]
     boards = boards_meant(board, project) if several else [board_meant(board, project)]
     return [picked(Environment, {**options, "project": project, "board": it}) for it in boards]
 

@@ -29,6 +29,7 @@ from armnn_deploy.target.backends import BUILT_IN, Backend
 from armnn_deploy.target.target import Target
 
 MODEL_TABLE = "generated/models.cpp"
+_RECORD = "generated/record.cpp"
 _BACKEND_TABLE = "generated/backends.cpp"
 _APPLICATION = "lib/libapplication.a"
 
@@ -43,6 +44,8 @@ class Planner:
     """The user's program. Its options are unknown, so a runner that is linked alike is run."""
     model_files: Mapping[str, str | bytes] = field(default_factory=dict)
     """`MODEL_TABLE`, and the files that it embeds."""
+    record: str = field(default="", kw_only=True)
+    """The source of the note in which the program says what it can run."""
     kernels: frozenset[str] | None = None
     """The operators that TFLite's interpreter is to run, if the libraries have it. None is all."""
 
@@ -55,6 +58,7 @@ class Planner:
             for backend in (*self._stubbed, *self._own_backends)
         }
         generated[MODEL_TABLE] = render("models.cpp.j2", models=())
+        generated[_RECORD] = self.record
         generated[KERNEL_TABLE] = self._kernel_table()
         ids = [backend.id for backend in self.choices.backends]
         absent = {it.id: self._why_absent(it) for it in BUILT_IN if it.id not in ids}
@@ -179,7 +183,7 @@ class Planner:
             self.compiler.part_of(self.program, Path(name), f"obj/{name}.o")
             for name in map(_stub, self._own_backends)
         ]
-        tables = map(self.compiler.generated, (MODEL_TABLE, _BACKEND_TABLE))
+        tables = map(self.compiler.generated, (MODEL_TABLE, _BACKEND_TABLE, _RECORD))
         kernels = self.compiler.generated(KERNEL_TABLE, [RUNTIME])
         return [*self.compiler.application(application), *tables, kernels, *stubs]
 

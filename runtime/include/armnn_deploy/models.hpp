@@ -30,7 +30,8 @@ struct KnownModel {
     std::size_t size;
     std::uint32_t crc32;
     Span<Pin> pins;
-    const std::uint8_t* embedded;  // `size` bytes, or null where the model is a separate file
+    const std::uint8_t* embedded;       // `size` bytes, or null where the model is a separate file
+    std::uint32_t operators_crc32 = 0;  // of their codes in order, a byte each; if it has pins
 };
 
 Span<KnownModel> KnownModels();

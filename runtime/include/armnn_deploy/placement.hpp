@@ -12,6 +12,7 @@
 #include <armnn/IStrategy.hpp>
 #include <armnn_deploy/models.hpp>
 #include <cstdlib>
+#include <stdexcept>
 #include <string>
 
 namespace armnn_deploy {
@@ -88,8 +89,10 @@ inline bool ApplyPlacement(armnn::INetwork& network, const std::vector<std::uint
     }
     while (!pins.empty()) {
         const std::string pin(pins.substr(0, pins.find(',')));
-        const unsigned op = static_cast<unsigned>(std::atoi(pin.c_str()));
-        Place(network, {op, pin.c_str() + (pin.find('=') + 1)});
+        const std::size_t equals = pin.find('=');
+        // `check --against` knows by this text that a program applies placements.
+        if (equals == pin.npos) throw std::runtime_error("the placement in this model is damaged");
+        Place(network, {static_cast<unsigned>(std::atoi(pin.c_str())), &pin[equals + 1]});
         pins.remove_prefix(std::min(pin.size() + 1, pins.size()));
     }
     return true;

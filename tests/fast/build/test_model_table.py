@@ -21,7 +21,9 @@ def test_a_program_finds_its_models_by_name_and_by_content(tmp_path):
     name = 'é "??/ \\ %s\n*/'
     content = bytes(range(256)) * 3
     models = [
-        SimpleNamespace(name=name, content=content, placement={7: "CpuRef", 2: "Other"}),
+        SimpleNamespace(
+            name=name, content=content, placement={7: "CpuRef", 2: "Other"}, operator_codes=b""
+        ),
         SimpleNamespace(name="xy", content=b"xy", placement={}),
     ]
     for path, text in model_files(models, models).items():

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
@@ -69,15 +69,19 @@ def choose_cuts(
     full_runner: Runner,
     runtime_of: Target | None,
 ) -> Pruning:
+    pruner = pruner_for(libraries, full_runner, runtime_of)
+    all_needs = reduce(or_, [*needs, *map(pruner.needs_of_operator, further_operators)])
+    return pruner.prune(all_needs, full_runner.program.stat().st_size)
+
+
+def pruner_for(libraries: Libraries, full_runner: Runner, runtime_of: Target | None) -> "Pruner":
     """`runtime_of` names the target whose libstdc++ and libc are to be cut as well."""
     archives = [*libraries.archives]
     if full_runner.has_tuned_kernels:
         archives.append(full_runner.program.with_name(Path(KERNELS).name))
     if runtime_of:
         archives += [runtime_of.library(f"lib{name}.a") for name in RUNTIME_LIBRARIES]
-    pruner = Pruner(archives)
-    all_needs = reduce(or_, [*needs, *map(pruner.needs_of_operator, further_operators)])
-    return pruner.prune(all_needs, full_runner.program.stat().st_size)
+    return Pruner(archives)
 
 
 class Pruner:
@@ -119,6 +123,13 @@ class Pruner:
             self._graph,
             full_size,
         )
+
+    def lacking(self, kept: Needs, wanted: Needs) -> Iterator[list[str]]:
+        """For each step, what it cuts from a program for `kept` but not from one for `wanted`."""
+        spared = self.rules(wanted).in_order().values()
+        for rule in self.rules(kept).in_order().values():
+            cut = ((name, what) for name in self.names.values() if (what := rule(name)))
+            yield sorted({what for name, what in cut if not any(it(name) for it in spared)})
 
     def _step(self, name: str, rule: Rule) -> Step:
         cuts = defaultdict(list)

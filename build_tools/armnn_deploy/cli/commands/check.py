@@ -1,5 +1,6 @@
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from armnn_deploy.device.ssh import Ssh
     type=FILE,
     help="Also compare on this: .npz, or .npy, raw, PNG, JPEG or WAV for each input in turn.",
 )
+@click.option("--against", type=FILE, help="Say whether this built program can run the model.")
 @click.option("--no-fallback", is_flag=True, help="Fail if any operator leaves the first backend.")
 @format_option("json", "html")
 @click.option("--out", type=FOLDER, help="Where tiny models of faults go. Default: out/BOARD.")
@@ -34,6 +36,7 @@ from armnn_deploy.device.ssh import Ssh
 )
 def command(
     host: Ssh | None,
+    against: Path | None,
     no_fallback: bool,
     style: str,
     out: Path | None,
@@ -47,24 +50,36 @@ def command(
     \b
     Example:
       armnn-deploy check model.tflite --target armv7-wandboard --input image.npy
+      armnn-deploy check retrained.tflite --against doorbell --save-model update.tflite
     """
     from armnn_deploy.base.files import write_atomically
     from armnn_deploy.base.progress import say
+    from armnn_deploy.build.updates.fielded_program import FieldedProgram
+    from armnn_deploy.build.updates.fit import check_against
     from armnn_deploy.check import check_report as report
     from armnn_deploy.check.bundle import save_reproducers, support_bundle, versions
     from armnn_deploy.check.checking import check_afresh, forbidding_fallback
 
-    inputs = {path.resolve() for path in (options["model"], *options["input_files"])}
+    inputs = {
+        path.resolve() for path in (options["model"], against, *options["input_files"]) if path
+    }
     for written in (bundle, save_model):
         if written and written.resolve() in inputs:
             raise click.UsageError(f"{written} is an input, and would be overwritten")
+    check = check_afresh
+    if against:
+        if options["backends"] or options["stock_kernels"]:
+            raise click.UsageError("With --against, the program decides the backends and kernels.")
+        program = FieldedProgram.read(against)
+        options["board"] = program.board(options["board"], build_options.project_meant(options))
+        check = partial(check_against, program)
     model, environment, choices = build_options.model_meant(options)
     board = environment.board
-    result = check_afresh(model, environment, choices, host, timeout)
+    result = check(model, environment, choices, host, timeout)
     if no_fallback:
         result = forbidding_fallback(result)
     saved = save_reproducers(result, (out or Path("out", board.name)) / "faults")
-    if save_model:
+    if save_model and (result.ok or not against):
         write_atomically(save_model, result.deployed)
     if bundle:
         called_as = shlex.join(["armnn-deploy", *sys.argv[1:]])

@@ -21,6 +21,11 @@ STARTS_LAYER = re.compile(r"_ZNK\w*Workload\w*7ExecuteEv")
 STARTS_INTERPRETER = re.compile("armnn_deploy_starts_inference")
 STARTS_STEP = re.compile("armnn_deploy_starts_operator")
 
+# Texts that show in a stripped program what it calls: the parser, itself or in a shared library,
+# and `ApplyPlacement`.
+PARSES_MODELS = (b"Buffer doesn't conform", b"ITfLiteParser23CreateNetworkFromBinary")
+APPLIES_PLACEMENT = b"the placement in this model is damaged"
+
 # These go by demangled names without parameters, and capture an operator's or a layer's name.
 HANDLER = re.compile(r"^armnnTfLiteParser::TfLiteParserImpl::Parse(\w+)$")
 ADD_LAYER = re.compile(r"^armnn::INetwork::Add(\w+)Layer$")
