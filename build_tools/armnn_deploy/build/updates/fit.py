@@ -16,6 +16,7 @@ from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.libraries.pinned.interpreter import interpreter_support
 from armnn_deploy.link.choices import LinkChoices
 from armnn_deploy.link.full_runner import full_runner
+from armnn_deploy.link.runner import Runner
 from armnn_deploy.model.model import Model
 from armnn_deploy.target.backends import CPU_ACC
 
@@ -35,7 +36,9 @@ def check_against(
     checked = check_afresh(model, environment, choices, host, timeout)
     if not checked.ok:
         return checked
-    lacking = [*_unlinked(program, checked), *_pruned(program, checked, environment, choices)]
+    runner = full_runner(environment, choices)
+    lacking = [*_unlinked(program, checked), *_pruned(program, checked, environment, runner)]
+    lacking = lacking or _needed_to_load(program, checked, runner)
     if lacking:
         message = f"{program.path.name} cannot run this model. It lacks {'; '.join(lacking)}."
         refusal = Finding("program-lacks", Severity.ERROR, message, _BUILD_AGAIN)
@@ -75,7 +78,7 @@ def _unlinked(program: FieldedProgram, model: CheckedModel) -> Iterator[str]:
 
 
 def _pruned(
-    program: FieldedProgram, model: CheckedModel, environment: Environment, choices: LinkChoices
+    program: FieldedProgram, model: CheckedModel, environment: Environment, runner: Runner
 ) -> list[str]:
     """What a build for this model would keep, and the build of the program has cut."""
     kept, needs = program.record.kept, model.needs
@@ -86,9 +89,17 @@ def _pruned(
         needs = replace(needs, acl_layers=frozenset(), acl_types=frozenset())
     interprets = bool(model.kernels and program.kernels)
     libraries = environment.libraries_with_interpreter if interprets else environment.libraries
-    pruner = pruner_for(libraries, full_runner(environment, choices), None)
+    pruner = pruner_for(libraries, runner, None)
     # A missing operator brings its layers and kernels with it, which would add nothing.
     return next(filter(None, pruner.lacking(kept, needs)), [])
+
+
+def _needed_to_load(program: FieldedProgram, model: CheckedModel, runner: Runner) -> list[str]:
+    """A backend may take a layer that is then folded away, and so show in no run."""
+    linked = [it for it in runner.backends if it in program.record.backends]
+    absent = [f"the backend {it}" for it in runner.backends if it not in linked]
+    alike = replace(runner.with_interpreter(bool(model.kernels)), backends=linked)
+    return absent if absent and alike.run(model.deployed, (), load_only=True).failure else []
 
 
 def _remarks(program: FieldedProgram, model: CheckedModel, board: str) -> Iterator[Finding]:
