@@ -119,7 +119,7 @@ def test_drift_is_no_fault_in_a_model_that_computes_its_shapes(check, stock):
     assert (checked.outputs[0].drift.amount > 1) == stock
 
 
-def test_a_real_crash_is_traced(model_file):
+def test_what_would_crash_the_parser_is_refused_and_traced(model_file):
     net = Net()
     x = net.conv(net.input(1, 4, 4, 3), 2)
     amounts = net.input(4, 2, dtype="int32")
@@ -127,8 +127,8 @@ def test_a_real_crash_is_traced(model_file):
     padded = net.op("MIRROR_PAD", [x, amounts], net.like(x), options("MirrorPad"))
     content = net.finish(net.unary("TANH", padded))
     result = checking.check_as_it_is(read_model(model_file(content), {}), runner_for(), BOARD)
-    assert (result.verdict, result.reproducers[0].operators) == ("crash", (1,))
-    assert "SIGSEGV" in result.findings[0].message
+    assert (result.verdict, result.reproducers[0].operators) == ("unsupported", (1,))
+    assert "parser cannot take the form" in result.findings[0].message
 
 
 def test_a_run_past_its_limit_leaves_nothing_behind(runner, model_file, tmp_path):
