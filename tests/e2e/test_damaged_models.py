@@ -34,7 +34,7 @@ def test_no_sound_model_is_taken_for_damaged():
 @pytest.mark.parametrize("kind", ["plain", "adapted"])
 def test_any_change_to_a_file_of_ours_is_refused(kind):
     plain = with_placement(dense_model(), {0: "CpuRef"})
-    file = plain if kind == "plain" else fuzzing.adapted_models()["branching"]
+    file = plain if kind == "plain" else fuzzing.adapted_models()["spectrogram"]
     places = [*range(0, len(file), len(file) // 200), *range(len(file) - 40, len(file))]
     flipped = [file[:at] + bytes([file[at] ^ 1]) + file[at + 1 :] for at in places]
     # Cut at the very start of its trailer, it is a sound file of plain TFLite.
