@@ -32,6 +32,11 @@ def faulty(seed, *, first=False):
     return net.finish(y)
 
 
+def product_in_int8():
+    net = Net("int8")
+    return net.finish(net.binary("MUL", net.input(1, 32), net.input(1, 32)))
+
+
 def mixed(name, seed):
     """Only TFLite has a kernel for `name`."""
     net = Net(seed=seed)
@@ -114,9 +119,10 @@ def test_an_unchecked_file_takes_the_placement_of_the_model_with_its_operators(
     ("model", "lacking"),
     [
         (dense(then="TANH"), "the operator TANH"),
+        (product_in_int8(), "the 8-bit Mul kernel"),
         (mixed("COS", 1), "TFLite's interpreter for COS"),
     ],
-    ids=["operator", "interpreter"],
+    ids=["operator", "type", "interpreter"],
 )
 def test_a_pruned_runner_is_said_to_lack_what_it_does(runner, tmp_path, model, lacking):
     assert_refused(runner, model, tmp_path, lacking)
@@ -140,9 +146,8 @@ def test_an_application_takes_a_retrained_model_for_its_interpreter(application,
     [
         (mixed("ROUND", 1), "TFLite's kernels for ROUND"),
         (faulty(1), "the backend CpuRef"),
-        (dense(), "8-bit"),
     ],
-    ids=["kernel", "backend", "type"],
+    ids=["kernel", "backend"],
 )
 def test_an_application_is_said_to_lack_what_it_does(application, tmp_path, model, lacking):
     assert_refused(application, model, tmp_path, lacking)
