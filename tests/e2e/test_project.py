@@ -15,6 +15,7 @@ from cyclonedx.validation.json import JsonStrictValidator
 
 from armnn_deploy.link.compiler import HELPER_HEADERS
 from armnn_deploy.link.workspace import work_folder
+from armnn_deploy.model.trailer import with_placement
 from support.projects import RELU_OUTPUT, add_lines, dense_model, new_project, printed_for
 from support.tool import WANDBOARD, deploy, emulate
 
@@ -157,7 +158,7 @@ def test_the_sbom_has_the_static_runtime_and_the_models(released):
     assert components["libstdc++"]["version"] == revision
     assert f":gcc:{gcc.strip()}:" in components["libstdc++"]["cpe"]
     assert "fmt" in [each["name"] for each in components["armnn"]["components"]]
-    digest = hashlib.sha256(dense_model()).hexdigest()
+    digest = hashlib.sha256(with_placement(dense_model(), {})).hexdigest()
     assert components["dense.tflite"]["hashes"] == [{"alg": "SHA-256", "content": digest}]
 
 

@@ -7,7 +7,9 @@ from enum import StrEnum
 from armnn_deploy.base.findings import Finding, has_errors
 from armnn_deploy.libraries.pinned.needs import Needs
 from armnn_deploy.link.runner import Run
-from armnn_deploy.model.deployment import Layout, with_placement
+from armnn_deploy.model import tflite
+from armnn_deploy.model.deployment import Layout
+from armnn_deploy.model.trailer import with_placement
 
 
 class Verdict(StrEnum):
@@ -130,6 +132,12 @@ class CheckedModel:
         return self.verdict.passed and not has_errors(self.findings)
 
     @property
+    def operator_codes(self) -> bytes:
+        """Of `content`. A program knows a retrained model by them."""
+        codes = (op.code for op in tflite.parse(self.content, self.name).operators)
+        return bytes(max(code.deprecatedBuiltinCode, code.builtinCode) % 256 for code in codes)
+
+    @property
     def deployed(self) -> bytes:
-        """The file that ships."""
-        return with_placement(self.content, self.placement)
+        """The file that ships. One for the interpreter has its trailer already."""
+        return self.content if self.kernels else with_placement(self.content, self.placement)

@@ -1,5 +1,6 @@
 // Keeps operators off the backend on which `armnn-deploy check` saw them fail:
 //
+//     armnn_deploy::VerifyModel(model);
 //     armnn::INetworkPtr network = parser->CreateNetworkFromBinary(model);
 //     armnn_deploy::ApplyPlacement(*network, model);
 //     auto optimized = armnn::Optimize(*network, backends, runtime->GetDeviceSpec());
@@ -11,6 +12,7 @@
 #include <armnn/IStrategy.hpp>
 #include <armnn_deploy/models.hpp>
 #include <cstdlib>
+#include <stdexcept>
 #include <string>
 
 namespace armnn_deploy {
@@ -80,15 +82,17 @@ inline void Place(armnn::INetwork& network, Pin pin) {
 // Returns false, and changes nothing, if there is neither.
 inline bool ApplyPlacement(armnn::INetwork& network, const std::vector<std::uint8_t>& model) {
     std::string_view pins = detail::Trailer(model);
-    if (pins.empty()) {
+    if (!pins.data()) {
         const KnownModel* known = FindModel(model);
         if (!known) return false;
         for (const Pin& pin : known->pins) Place(network, pin);
     }
     while (!pins.empty()) {
         const std::string pin(pins.substr(0, pins.find(',')));
-        const unsigned op = static_cast<unsigned>(std::atoi(pin.c_str()));
-        Place(network, {op, pin.c_str() + (pin.find('=') + 1)});
+        const std::size_t equals = pin.find('=');
+        // `check --against` knows by this text that a program applies placements.
+        if (equals == pin.npos) throw std::runtime_error("the placement in this model is damaged");
+        Place(network, {static_cast<unsigned>(std::atoi(pin.c_str())), &pin[equals + 1]});
         pins.remove_prefix(std::min(pin.size() + 1, pins.size()));
     }
     return true;
