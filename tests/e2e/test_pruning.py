@@ -139,13 +139,13 @@ def test_an_unknown_operator_to_keep_is_refused(tmp_path):
 def test_a_model_that_fails_its_check_is_shipped_only_when_told(tmp_path):
     net = Net("float32")
     x = net.input(1, 4)
-    models = {"cosine": net.finish(net.op("COS", [x], net.like(x)))}
+    models = {"homemade": net.finish(net.op("CUSTOM", [x], net.like(x), custom="NoKernel"))}
     program, done = build_for(tmp_path, models, expect=1)
-    assert "COS" in done.stderr
+    assert "NoKernel" in done.stderr
     assert not program.exists()
 
     program, done = build_for(tmp_path, models, "--allow-failing-models")
-    assert "cosine: unsupported" in done.stdout
+    assert "homemade: unsupported" in done.stdout
     assert "nothing is pruned" in done.stdout
 
 
