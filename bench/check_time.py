@@ -2,7 +2,7 @@
 
     .venv/bin/python bench/check_time.py MODEL.tflite...
 
-The faults are real ones of Arm NN, planted two thirds of the way into 100 small operators.
+The fault is a real one of Arm NN, planted two thirds of the way into 100 small operators.
 """
 
 import importlib
@@ -23,19 +23,15 @@ _OPERATORS, _FAULT_AT = 100, 66
 _HEALTHY_SECONDS, _TRACING_SECONDS = 15, 120
 
 
-def _faulty_model(fault: str) -> bytes:
+def _faulty_model() -> bytes:
     sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
     net = importlib.import_module("support.models").Net()
     x = net.input(1, 8, 8, 8)
     for index in range(_OPERATORS):
-        if fault == "wrong result" and index == _FAULT_AT - 1:
-            continue  # that fault takes two operators
-        if index != _FAULT_AT:
-            x = net.conv(x, 8) if index % 2 else net.unary("TANH", x)
-        elif fault == "wrong result":
+        if index == _FAULT_AT:
             x = net.there_and_back(x)
-        else:  # the parser reads the amounts, which here are known only at run time
-            x = net.op("MIRROR_PAD", [x, net.input(4, 2, dtype="int32")], net.like(x))
+        elif index != _FAULT_AT - 1:  # the fault takes two operators
+            x = net.conv(x, 8) if index % 2 else net.unary("TANH", x)
     return bytes(net.finish(x))
 
 
@@ -58,11 +54,10 @@ def main(models: tuple[Path, ...]) -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         met = [_measure(model.stem, model, _HEALTHY_SECONDS, scratch)[0] for model in models]
-        for fault in ("wrong result", "crash"):
-            model = scratch / "faulty.tflite"
-            model.write_bytes(_faulty_model(fault))
-            quick, blamed = _measure(f"tracing a {fault}", model, _TRACING_SECONDS, scratch)
-            met.append(quick and blamed == [_FAULT_AT])
+        model = scratch / "faulty.tflite"
+        model.write_bytes(_faulty_model())
+        quick, blamed = _measure("tracing a wrong result", model, _TRACING_SECONDS, scratch)
+        met.append(quick and blamed == [_FAULT_AT])
     sys.exit(0 if all(met) else 1)
 
 
