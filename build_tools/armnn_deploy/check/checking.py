@@ -110,16 +110,16 @@ def check(model: Model, runner: Runner, board: Board) -> CheckedModel:
     """A model that Arm NN runs rightly as it is stays as it is. Any other is adapted."""
     if model.is_ruled_out:
         return refused(model)
-    can_adapt = runner.link_interpreter is not None
+    can_adapt, checked = runner.link_interpreter is not None, None
     if not can_adapt or (model.suits_armnn and not model.graph.stateful_operators):
         checked = check_as_it_is(model, runner, board)
         if not can_adapt or not any(_is_fault(it) for it in checked.findings):
             return checked
-        try:
-            model = model.folded()
-        except RefusedError:
-            return checked
-    return _checked(model.folded(), runner, board, adapts=True)
+    try:
+        model = model.folded()
+    except RefusedError:
+        return checked or check_as_it_is(model, runner, board)
+    return _checked(model, runner, board, adapts=True)
 
 
 def check_as_it_is(model: Model, runner: Runner, board: Board) -> CheckedModel:
