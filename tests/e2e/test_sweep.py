@@ -33,7 +33,7 @@ TUNED_OPERATORS = re.compile(
 
 @pytest.fixture(scope="module")
 def reference():
-    with LiteRt() as litert:
+    with LiteRt(restarts=True) as litert:  # as Arm NN alone does
         yield litert
 
 
