@@ -1,9 +1,13 @@
 import json
+import struct
 
 import pytest
 
+from armnn_deploy.elf.file import Elf
+from armnn_deploy.link.near_got import R_AARCH64_LD64_GOTPAGE_LO15
 from armnn_deploy.target.board import load_board
 from support.boards import extending, yocto_environment
+from support.libraries import runner_for
 from support.networks import random_network
 from support.servers import running_sshd
 from support.tool import WANDBOARD, deploy
@@ -54,6 +58,22 @@ def test_aarch64_is_pruned_for_a_model(model, tmp_path):
     assert "bit for bit" in done.stdout
     full, pruned = ((tmp_path / out / "armnn-run").stat().st_size for out in ("full", "pruned"))
     assert pruned < full * 0.75
+
+
+@pytest.mark.aarch64
+def test_on_aarch64_glibc_reaches_its_entries_in_a_got_of_over_32_kib():
+    elf = Elf.open(runner_for(AARCH64[1]).with_interpreter().program.with_suffix(".debug"))
+    got = elf.section(".got")
+    reach = 32768 - got.address % 4096
+    assert got.size > reach
+    near = {it for (it,) in struct.iter_unpack("<Q", elf.contents(".got")[:reach])}
+    wanted = {
+        elf.symbols[it.symbol]
+        for _, relocations in elf.relocations()
+        for it in relocations
+        if it.type == R_AARCH64_LD64_GOTPAGE_LO15
+    }
+    assert len(wanted) > 100 and [it.name for it in wanted if it.value not in near] == []
 
 
 @pytest.mark.aarch64

@@ -23,6 +23,7 @@ from armnn_deploy.link.linker import (
     STUBS,
     Linker,
 )
+from armnn_deploy.link.near_got import NEAR_GOT, near_got
 from armnn_deploy.link.plan import Archive, Argument, Compilation, LinkPlan
 from armnn_deploy.target.application import Application, bundled_probe, bundled_runner
 from armnn_deploy.target.backends import BUILT_IN, Backend
@@ -61,6 +62,8 @@ class Planner:
         generated[MODEL_TABLE] = render("models.cpp.j2", models=())
         generated[_RECORD] = self.record
         generated[KERNEL_TABLE] = self._kernel_table()
+        if self._orders_got:
+            generated[NEAR_GOT] = near_got(self.target)
         ids = [backend.id for backend in self.choices.backends]
         absent = {it.id: self._why_absent(it) for it in BUILT_IN if it.id not in ids}
         generated[_BACKEND_TABLE] = render("backends.cpp.j2", backends=ids, absent=absent)
@@ -152,6 +155,11 @@ class Planner:
         return [backend for backend in self.choices.backends if backend.is_users_own]
 
     @property
+    def _orders_got(self) -> bool:
+        # In a dynamic link, which an SDK may be put to, the names would ask for GLIBC_PRIVATE.
+        return self.target.board.arch == "aarch64" and self.is_static and not self.is_for_sdk
+
+    @property
     def _lends_code(self) -> bool:
         """Whether the runner needs a backend or a kernel from the user's sources."""
         return bool(self._own_backends or self._own_operators)
@@ -190,7 +198,8 @@ class Planner:
         ]
         tables = map(self.compiler.generated, (MODEL_TABLE, _BACKEND_TABLE, _RECORD))
         kernels = self.compiler.generated(KERNEL_TABLE, [RUNTIME])
-        return [*self.compiler.application(application), *tables, kernels, *stubs]
+        first = [self.compiler.generated(NEAR_GOT)] if self._orders_got else []
+        return [*first, *self.compiler.application(application), *tables, kernels, *stubs]
 
 
 def _archives(packages: Iterable[Package]) -> list[str]:
