@@ -127,7 +127,8 @@ def heavy_loop():
 
     def body(net, step, image):
         after = net.op("ADD", [step, net.integers(1)], net.like(step), options("Add"))
-        return [after, net.conv(net.there_and_back(net.conv(image, 16)), 16, activation="RELU6")]
+        bounded = net.conv(image, 16, activation="RELU6")  # or the first MUL overflows
+        return [after, net.conv(net.there_and_back(bounded), 16, activation="RELU6")]
 
     net = Net()
     return net.finish(net.loop(condition, body, [net.integers(0), net.input(1, 12, 12, 16)])[1])

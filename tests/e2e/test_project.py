@@ -179,7 +179,8 @@ def test_a_release_repeats_byte_for_byte_in_another_folder(released, tmp_path):
 
 
 def test_strict_warning_flags_find_nothing_that_is_not_the_users(tmp_path):
-    headers = "".join(f"#include <armnn_deploy/{it.name}>\n" for it in HELPER_HEADERS.glob("*/*"))
+    names = (it.relative_to(HELPER_HEADERS) for it in HELPER_HEADERS.rglob("*.h*"))
+    headers = "".join(f"#include <{name}>\n" for name in names)
     (tmp_path / "main.cpp").write_text(f"{headers}int main() {{}}\n")
     flags = "-Werror -Wall -Wshadow -Wconversion -Wsign-conversion -Weffc++ -Wpadded"
     (tmp_path / "armnn-deploy.toml").write_text(f'name="a"\nsources="main.cpp"\nflags="{flags}"\n')

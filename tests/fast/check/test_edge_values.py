@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from armnn_deploy.base.findings import has_errors
 from armnn_deploy.check.edge_values import edge_values
-from armnn_deploy.model import tflite, tflite_rules
+from armnn_deploy.model import tflite
+from armnn_deploy.model.armnn_limits import takes_as_it_is
 from armnn_deploy.model.generated_inputs import drawn
+from armnn_deploy.model.outlook import left_to_tflite
 from support.models import Net
 from support.operator_forms import FORMS
 from support.operators import OPERATORS
@@ -66,12 +67,9 @@ def test_indices_reach_both_ends_and_no_further():
     assert (indices.min(), indices.max()) == (0, 299)
 
 
-def test_padding_that_follows_the_inputs_is_refused_whatever_the_samples():
+def test_padding_that_follows_the_inputs_never_runs_in_arm_nn_whatever_the_samples():
     net = Net()
     x = net.input(2, 3)
     model = net.finish(net.op("PAD", [x, net.input(2, 2, dtype="int32")], net.like(x)))
-    findings = tflite_rules.review(tflite.parse(model, "model"), ())
-    assert has_errors(findings) and (findings[0].rule, findings[0].operator) == (
-        "computed-parameter",
-        0,
-    )
+    graph = tflite.parse(model, "model")
+    assert not takes_as_it_is(graph) and [op.name for op in left_to_tflite(graph)] == ["PAD"]

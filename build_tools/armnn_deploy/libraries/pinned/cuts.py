@@ -46,7 +46,7 @@ _ACL_KERNELS = [
         ),
         ("8-bit", _SIGNED_8 | _UNSIGNED_8, f"CpuGemmLowpMatrixMultiplyCore{_RUNS}"),
         # A TFLite image is always NHWC.
-        ("NCHW", set(), r"(kernels::CpuScaleKernel::)?(pooling|scale_)\w*nchw"),
+        ("NCHW", set(), r"(pooling|scale_)\w*nchw"),
     )
 ]
 
