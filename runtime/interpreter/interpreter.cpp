@@ -113,7 +113,8 @@ public:
     void Run() override {
         armnn_deploy_starts_inference();
         BeginStage("running an inference");
-        messages_.Require(interpreter_->Invoke());
+        // The interpreter's own Invoke would flush subnormal numbers, for CpuRef too.
+        messages_.Require(interpreter_->primary_subgraph().Invoke());
         armnn_deploy_starts_operator();
         FollowTensors();
     }
