@@ -49,8 +49,7 @@ def _with_other_field(content, random):
     while True:
         model = schema.ModelT.InitFromPackedBuf(content)
         places = list(_places(model))
-        for _ in range(random.choice((1, 1, 1, 2))):
-            owner, name = random.choice(places)
+        for owner, name in dict.fromkeys(random.choices(places, k=random.choice((1, 1, 1, 2)))):
             setattr(owner, name, _other_value(getattr(owner, name), random))
         builder = flatbuffers.Builder()
         try:
