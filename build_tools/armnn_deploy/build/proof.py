@@ -91,11 +91,12 @@ def prove(
         proof.passes_self_test()
     if on_cpu == wanted:  # then the program must know their order by itself
         proof.runner = replace(proof.runner, backends=())
-    for model in prepared.models:
-        if model.runs:
-            proof.repeats(model)
-    for model in prepared.parser_forms:
-        proof.repeats(model, is_second_form=True)
+    if not proof.findings:  # a program that cannot start has nothing to say of its models
+        for model in prepared.models:
+            if model.runs:
+                proof.repeats(model)
+        for model in prepared.parser_forms:
+            proof.repeats(model, is_second_form=True)
     if planner.application:
         proof.findings += _unloadable_models(prepared, work / f"{planner.program.name}.debug")
         proof.findings += ignored_flags(planner.application, is_static=planner.is_static)

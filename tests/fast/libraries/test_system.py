@@ -34,11 +34,11 @@ def test_doctor_says_how_to_get_what_is_missing(machine):
 def test_build_names_all_missing_tools_before_any_work(machine, tmp_path):
     old = tmp_path / "out" / "armnn-run"
     old.parent.mkdir()
-    old.write_text("an earlier result")
+    old.write_text("not ours, so it stays")
     arguments = ["--target", WANDBOARD, "--out", old.parent, "--install-tools"]
     done = deploy("build", *arguments, env=machine, expect=2)
     assert "ninja is missing" in done.stderr
     assert "qemu-arm is missing" in done.stderr
     assert "apt-get install -y --no-install-recommends ninja-build qemu-user" in done.stderr
-    assert [path.name for path in old.parent.iterdir()] == ["armnn-run.previous"]
+    assert [path.name for path in old.parent.iterdir()] == ["armnn-run"]
     assert not (tmp_path / "cache" / "conan").exists()
