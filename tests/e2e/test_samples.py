@@ -14,7 +14,8 @@ from support.tool import WANDBOARD, deploy
 def test_a_build_refuses_what_check_refuses_on_the_same_sample(tmp_path):
     """NEON takes subnormal numbers for zero, and no generated input is that small."""
     net = Net()
-    model = net.finish(net.binary("MUL", net.input(1, 8), net.tensor((1,), data=[1e15])))
+    gains = net.tensor((8,), data=[1e38, *[1] * 7])
+    model = net.finish(net.binary("MUL", net.input(1, 8), gains))
     (tmp_path / "gain.tflite").write_bytes(model)
     np.save(tmp_path / "faint.npy", np.full((1, 8), 1e-40, np.float32))
     common = ("--target", WANDBOARD, "--backends", "CpuAcc")
