@@ -18,7 +18,7 @@ _MAY_BUILD = {"armv7", "aarch64", "cold_build"}
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all", action="store_true", help="also run the tests marked cold_build")
+    parser.addoption("--all", action="store_true", help="also run those marked cold_build or slow")
 
 
 @pytest.hookimpl(tryfirst=True)  # -m must see the marks
@@ -30,5 +30,5 @@ def pytest_collection_modifyitems(config, items):
         needs = {mark.name for mark in item.iter_markers()}
         if needs & _MAY_BUILD:
             item.add_marker(pytest.mark.timeout(_SECONDS_WITH_A_BUILD))
-        if "cold_build" in needs and not config.getoption("--all"):
+        if needs & {"cold_build", "slow"} and not config.getoption("--all"):
             item.add_marker(pytest.mark.skip(reason="runs under ./test --all"))

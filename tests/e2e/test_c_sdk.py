@@ -94,7 +94,7 @@ def test_pkg_config_serves_the_c_compiler(sdk, user):
     assert_both_work(user, sdk)
 
 
-@pytest.mark.cold_build
+@pytest.mark.slow
 def test_a_board_with_an_older_libc_gets_no_library_that_it_cannot_load(sdk, tmp_path):
     board, out = board_file(tmp_path / "old.toml", glibc="2.28"), tmp_path / "sdk"
     shutil.copytree(sdk, out)

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from support.tool import ROOT, WANDBOARD
+from support.tool import ROOT, WANDBOARD, by_default
 
 
 def run(*command, **options):
@@ -29,7 +29,7 @@ def copy_of_checkout(folder):
     return folder
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
+@pytest.mark.parametrize("route", by_default(1, ["wheel", "git"]))
 def test_an_installed_tool_does_the_main_job_without_a_checkout(built, tmp_path, route):
     expected = built().read_bytes()
     source = copy_of_checkout(tmp_path / "source")

@@ -29,7 +29,7 @@ def test_a_static_pie_is_static_and_position_independent(tmp_path):
     assert deploy("run", cwd=project).stdout == "CpuRef"
 
 
-@pytest.mark.cold_build
+@pytest.mark.slow
 def test_a_plain_pie_still_builds_and_is_said_to_have_no_effect(tmp_path):
     project = project_with("-pie", tmp_path)
     assert "-pie has no effect" in deploy("build", cwd=project).stdout

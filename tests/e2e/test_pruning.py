@@ -8,15 +8,15 @@ from support.agreement import assert_agrees_with_litert, run_model
 from support.models import Net
 from support.networks import random_network
 from support.realistic import and_generated, realistic_model
-from support.tool import WANDBOARD, deploy, emulate
+from support.tool import WANDBOARD, by_default, deploy, emulate
 
 MLPERF_TINY = [
     "kws_int8",
     "vww_int8",
+    "resnet8_f32",
     "resnet8_int8",
     "ad_int8",
     "vww_f32",
-    "resnet8_f32",
     "ad_f32",
 ]
 
@@ -165,12 +165,12 @@ KERNELS = pytest.mark.parametrize("kernels", [(), ("--stock-kernels",)], ids=["t
 
 
 @KERNELS
-@pytest.mark.parametrize("seed", range(9))
+@pytest.mark.parametrize("seed", by_default(2, range(9)))
 def test_a_random_network_is_pruned_for_exactly(built, tmp_path, seed, kernels):
     assert_prunes_exactly(built, tmp_path, seed + 100 * len(kernels), kernels)
 
 
-@pytest.mark.parametrize("name", and_generated(*MLPERF_TINY))
+@pytest.mark.parametrize("name", by_default(6, and_generated(*MLPERF_TINY)))
 def test_an_mlperf_tiny_program_is_within_its_size(built, tmp_path, name):
     assert built("--model", realistic_model(name, tmp_path)).stat().st_size <= 1_700_000
 

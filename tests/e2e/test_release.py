@@ -199,7 +199,7 @@ def test_the_lock_file_holds_the_packages(project, release, kit):
     assert lock.read_text() == written
 
 
-@pytest.mark.cold_build
+@pytest.mark.slow
 def test_the_kit_of_a_runner_whose_glibc_is_pruned_too(tmp_path):
     (model := tmp_path / "dense.tflite").write_bytes(dense_model())
     deploy("build", "--target", WANDBOARD, "--model", model, "--package", "--out", tmp_path / "o")

@@ -153,7 +153,7 @@ def test_an_application_is_said_to_lack_what_it_does(application, tmp_path, mode
     assert_refused(application, model, tmp_path, lacking)
 
 
-@pytest.mark.cold_build
+@pytest.mark.slow
 def test_what_an_application_does_not_call_it_lacks(tmp_path):
     project = new_project(tmp_path / "app", 'models = ["a.tflite", "b.tflite"]')
     (project / "a.tflite").write_bytes(faulty(1))

@@ -58,3 +58,9 @@ def wait_for(condition):
             return answer
         time.sleep(0.1)
     pytest.fail("it never happened")
+
+
+def by_default(count, cases):
+    """Parameters of which only the first `count` run without --all."""
+    cases = list(cases)
+    return [*cases[:count], *(pytest.param(it, marks=pytest.mark.slow) for it in cases[count:])]

@@ -14,6 +14,7 @@ from support.binaries import (
     statuses,
     whole,
 )
+from support.tool import by_default
 
 NPU = "AcmeNeuralProcessor9"
 SECTIONS = "-ffunction-sections -fdata-sections"
@@ -26,6 +27,8 @@ BUILDS = [
     ("arm", f"-O2 -marm -fno-pie {HARDENED}"),
     ("aarch64", f"-O2 -fPIC {SECTIONS}"),
     ("x86_64", f"-O2 -fPIC {HARDENED} -fcf-protection"),
+    ("arm", "clang++ -O2 -fPIC"),
+    ("aarch64", "clang++ -O2 -fPIC"),
     ("arm", f"-O3 -fPIC {HARDENED}"),
     ("arm", "-O2 -fno-pie -mlong-calls"),
     ("arm", "-O0 -marm -fPIC"),
@@ -36,15 +39,13 @@ BUILDS = [
     ("x86_64", "-O0 -fno-pie"),
     ("x86_64", f"-Os -fPIC {SECTIONS}"),
     ("x86_64", "-O3 -fPIC -fno-plt"),
-    ("arm", "clang++ -O2 -fPIC"),
     ("arm", "clang++ -Oz -mthumb -fPIC"),
-    ("aarch64", "clang++ -O2 -fPIC"),
     ("aarch64", "clang++ -O0 -fPIC"),
     ("x86_64", "clang++ -O2 -fPIC"),
 ]
 
 
-@pytest.fixture(scope="module", params=BUILDS, ids=" ".join)
+@pytest.fixture(scope="module", params=by_default(7, BUILDS), ids=" ".join)
 def shop(request, tmp_path_factory):
     machine, flags = request.param
     compiler, flags = None, flags.split()
@@ -81,7 +82,7 @@ def test_executables(shop, linker):
 
 @pytest.mark.parametrize("linker", LINKERS)
 @pytest.mark.parametrize(
-    "shop", [b for b in BUILDS if "-fPIC" in b[1]], indirect=True, ids=" ".join
+    "shop", by_default(6, (b for b in BUILDS if "-fPIC" in b[1])), indirect=True, ids=" ".join
 )
 def test_shared_libraries(shop, linker):
     objects = ("registry.o", "ref_backend.o", "npu_backend.o", "ref_registrar.o")

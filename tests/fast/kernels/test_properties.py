@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.debian import compiler_of_2021
-from support.tool import ROOT, emulate
+from support.tool import ROOT, by_default, emulate
 
 FAMILIES = ["conv", "dense", "depthwise", "pool", "add", "softmax", "curve", "clamp", "copy"]
 EVERY_KERNEL = [
@@ -45,7 +45,9 @@ def test_kernel_agrees_with_its_definition(properties, family, dtype):
 
 
 @pytest.mark.parametrize(
-    "flags", [("-marm", "-O3"), ("-mthumb", "-Os", "-fno-omit-frame-pointer")], ids=" ".join
+    "flags",
+    by_default(1, [("-mthumb", "-Os", "-fno-omit-frame-pointer"), ("-marm", "-O3")]),
+    ids=" ".join,
 )
 @pytest.mark.parametrize(
     "old", [False, pytest.param(True, marks=pytest.mark.old_toolchain)], ids=["installed", "GCC 10"]
