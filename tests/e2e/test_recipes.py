@@ -5,7 +5,6 @@ of each library, which really goes through ccache.
 """
 
 import os
-import shlex
 import shutil
 import subprocess
 
@@ -45,9 +44,8 @@ class Machine:
         subprocess.run(empty, check=True)
 
     def toolchain(self, **keys):
-        return probe_target(
-            load_board(str(extending(self.folder / "board.toml", compiler="$CXX", **keys)))
-        )
+        board = load_board(str(extending(self.folder / "board.toml", compiler="$CXX", **keys)))
+        return probe_target(board, launcher=(str(self.folder / "launcher"),))
 
     def provide(self, **keys):
         """Returns the libraries, and the words of each compilation."""
@@ -70,7 +68,6 @@ def machine(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in variables.items():
             patch.setenv(name, value)
-        patch.setenv("ARMNN_DEPLOY_LAUNCHER", shlex.quote(str(machine.folder / "launcher")))
         yield machine
 
 

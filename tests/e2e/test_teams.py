@@ -48,6 +48,7 @@ def test_through_a_file_and_with_ccache(built, second_machine, tmp_path):
     assert counters["direct_cache_hit"] + counters["preprocessed_cache_hit"] == compiled
 
 
+@pytest.mark.slow
 def test_through_a_remote_and_with_distcc(built, second_machine, tmp_path):
     original = built(*BUILD).read_bytes()
     with running_conan_server() as url:
