@@ -21,7 +21,6 @@ patches:
     - patch_file: patches/neon-overrides.patch
       patch_description: Let a program that links tuned kernels use them in CpuAcc
       patch_type: conan
-      pinned_only: true
     - patch_file: patches/parse-negative-pack-axes.patch
       patch_description: PACK and UNPACK may count their axis from the end
       patch_type: bugfix
