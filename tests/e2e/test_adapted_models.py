@@ -23,7 +23,7 @@ from support.operators import operator_model
 from support.projects import new_project
 from support.tool import WANDBOARD, deploy, emulate, public_model
 
-BOARDS = [WANDBOARD, pytest.param("aarch64-raspberrypi4", marks=pytest.mark.aarch64)]
+BOARDS = [WANDBOARD, pytest.param("aarch64-raspberrypi4", marks=pytest.mark.cold_build)]
 STEPS = 6
 PUBLIC = [
     *("keras_branch_f32", "keras_cnn_16x8", "keras_cnn_int4", "keras_excited_int8"),

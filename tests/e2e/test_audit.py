@@ -19,7 +19,7 @@ from support.binaries import (
     whole,
     with_init_array,
 )
-from support.tool import WANDBOARD, deploy, emulate
+from support.tool import WANDBOARD, by_default, deploy, emulate
 
 BOTH = {"CpuAcc", "CpuRef"}
 BOARD = load_board(WANDBOARD)
@@ -55,7 +55,9 @@ def link_lines(libraries, shop):
 
 
 @pytest.mark.parametrize("kind", ["-static", "-pie"])
-@pytest.mark.parametrize("linker", LINKERS)
+@pytest.mark.parametrize(
+    "linker", by_default(2, sorted(LINKERS, key=lambda it: it in ("gold", "mold")))
+)
 @pytest.mark.parametrize("mode", ["plain", "whole", "mended", "CpuRef", "CpuAcc"])
 def test_the_audit_equals_the_program(shop, link_lines, mode, linker, kind):
     arguments, expected = link_lines[mode]

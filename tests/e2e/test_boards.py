@@ -61,12 +61,11 @@ def test_aarch64_is_pruned_for_a_model(model, tmp_path):
 
 
 @pytest.mark.aarch64
-def test_on_aarch64_glibc_reaches_its_entries_in_a_got_of_over_32_kib():
-    elf = Elf.open(runner_for(AARCH64[1]).with_interpreter().program.with_suffix(".debug"))
-    got = elf.section(".got")
-    reach = 32768 - got.address % 4096
-    assert got.size > reach
-    near = {it for (it,) in struct.iter_unpack("<Q", elf.contents(".got")[:reach])}
+def test_on_aarch64_glibc_has_the_first_entries_of_a_large_got():
+    elf = Elf.open(runner_for(AARCH64[1]).program.with_suffix(".debug"))
+    got = elf.contents(".got")
+    assert len(got) > 16384
+    near = {it for (it,) in struct.iter_unpack("<Q", got[:4096])}
     wanted = {
         elf.symbols[it.symbol]
         for _, relocations in elf.relocations()

@@ -32,8 +32,9 @@ def functions():
     """By mangled name, the names that the rules see, on both architectures."""
     ours = ("libarmnn_kernels.a", "libarmnn_model.a")
     archives = [runner_for().with_interpreter().program.with_name(name) for name in ours]
-    for here in map(environment, (WANDBOARD, "aarch64-raspberrypi4")):
-        archives += here.libraries_with_interpreter.archives
+    armv7, aarch64 = map(environment, (WANDBOARD, "aarch64-raspberrypi4"))
+    archives += [*armv7.libraries_with_interpreter.archives, *aarch64.libraries.archives]
+    for here in (armv7, aarch64):
         archives += [here.target.library(f"lib{it}.a") for it in runtime_cuts.RUNTIME_LIBRARIES]
     return Pruner(archives).names
 

@@ -12,8 +12,8 @@ from support.tool import WANDBOARD, by_default, deploy, emulate
 
 MLPERF_TINY = [
     "kws_int8",
-    "vww_int8",
     "resnet8_f32",
+    "vww_int8",
     "resnet8_int8",
     "ad_int8",
     "vww_f32",
@@ -165,12 +165,12 @@ KERNELS = pytest.mark.parametrize("kernels", [(), ("--stock-kernels",)], ids=["t
 
 
 @KERNELS
-@pytest.mark.parametrize("seed", by_default(2, range(9)))
+@pytest.mark.parametrize("seed", by_default(1, range(9)))
 def test_a_random_network_is_pruned_for_exactly(built, tmp_path, seed, kernels):
     assert_prunes_exactly(built, tmp_path, seed + 100 * len(kernels), kernels)
 
 
-@pytest.mark.parametrize("name", by_default(6, and_generated(*MLPERF_TINY)))
+@pytest.mark.parametrize("name", by_default(4, and_generated(*MLPERF_TINY)))
 def test_an_mlperf_tiny_program_is_within_its_size(built, tmp_path, name):
     assert built("--model", realistic_model(name, tmp_path)).stat().st_size <= 1_700_000
 

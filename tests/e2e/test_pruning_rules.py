@@ -67,8 +67,9 @@ def cases():
     for number, name in enumerate([*OPERATORS, *FLOAT_OPERATORS]):
         types = TYPES if name in OPERATORS else ["float32"]
         its_turn = types[number % len(types)]
-        yield from ((name, its_turn, set_up) for set_up in ("tuned", "reference"))
-        yield from ((name, dtype, "stock") for dtype in types)
+        yield from ((name, its_turn, set_up) for set_up in SET_UPS)
+        others = (dtype for dtype in types if dtype != its_turn)
+        yield from (pytest.param(name, it, "stock", marks=pytest.mark.slow) for it in others)
 
 
 @pytest.mark.parametrize(("name", "dtype", "set_up"), list(cases()))

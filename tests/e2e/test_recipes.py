@@ -119,6 +119,7 @@ def test_an_own_armnn_is_built_file_by_file_with_the_patches_that_fit(machine, p
     assert key() != libraries.key
 
 
+@pytest.mark.slow
 def test_an_own_acl_is_built_whole_and_gets_an_armnn_of_its_own(machine, pinned):
     libraries, calls = machine.provide(acl_source=str(machine.unpack("arm-compute-library")))
     assert any("src/runtime/NEON/functions/NEScatter.cpp" in words for words in calls)

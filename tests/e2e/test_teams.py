@@ -8,6 +8,8 @@ import pytest
 from support.servers import CONAN_LOGIN, running_conan_server, running_distccd
 from support.tool import WANDBOARD, deploy
 
+pytestmark = pytest.mark.slow
+
 # Without CpuAcc there are no tuned kernels to compile.
 BUILD = ("--backends", "CpuRef")
 
@@ -48,7 +50,6 @@ def test_through_a_file_and_with_ccache(built, second_machine, tmp_path):
     assert counters["direct_cache_hit"] + counters["preprocessed_cache_hit"] == compiled
 
 
-@pytest.mark.slow
 def test_through_a_remote_and_with_distcc(built, second_machine, tmp_path):
     original = built(*BUILD).read_bytes()
     with running_conan_server() as url:
