@@ -39,7 +39,7 @@ def compare(target: str, models: tuple[Path, ...]) -> None:
             arguments = peer.arguments(model, sample.inputs, 1)
             runs = peer.qemu.run(peer.program, arguments, timeout=600).ok
             theirs = peer.warm_inference(sample) if runs else 0
-        cells = (f"{theirs:,}", f"{count / theirs:.2f}") if runs else ("refuses it", "")
+        cells = (f"{theirs:,}", f"{count / theirs:.2f}") if runs else ("fails", "")
         size = f"{program.stat().st_size:,}"
         print(row(model.stem, size, cells[0], f"{count:,}", cells[1]), flush=True)
 

@@ -249,3 +249,11 @@ def test_an_application_that_has_no_way_to_its_model_is_told(tmp_path):
     folder = new_project(tmp_path / "app", 'models = ["m.tflite"]')
     (folder / "m.tflite").write_bytes(modern.branching())
     assert "model-not-loadable" in deploy("build", "--target", WANDBOARD, cwd=folder).stdout
+
+
+@pytest.mark.cold_build
+def test_the_public_models_ship_for_aarch64(tmp_path):
+    models = {name: public_model(f"{name}.tflite").read_bytes() for name in PUBLIC}
+    runner, _ = built_for(tmp_path, models, board="aarch64-raspberrypi4")
+    for name, content in models.items():
+        assert_follows_litert(runner, content, shipped(tmp_path, name))
