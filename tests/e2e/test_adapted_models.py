@@ -23,7 +23,10 @@ from support.operators import operator_model
 from support.projects import new_project
 from support.tool import WANDBOARD, deploy, emulate, public_model
 
-BOARDS = [WANDBOARD, pytest.param("aarch64-raspberrypi4", marks=pytest.mark.cold_build)]
+BOARDS = [
+    WANDBOARD,
+    pytest.param("aarch64-raspberrypi4", marks=(pytest.mark.aarch64, pytest.mark.cold_build)),
+]
 STEPS = 6
 PUBLIC = [
     *("keras_branch_f32", "keras_cnn_16x8", "keras_cnn_int4", "keras_excited_int8"),
@@ -251,6 +254,7 @@ def test_an_application_that_has_no_way_to_its_model_is_told(tmp_path):
     assert "model-not-loadable" in deploy("build", "--target", WANDBOARD, cwd=folder).stdout
 
 
+@pytest.mark.aarch64
 @pytest.mark.cold_build
 def test_the_public_models_ship_for_aarch64(tmp_path):
     models = {name: public_model(f"{name}.tflite").read_bytes() for name in PUBLIC}
