@@ -22,7 +22,7 @@ _TEMPLATES = {
 }
 # Those that every board needs, and those that the audit reads.
 _BOARD_KEYS = {"name", "arch", "cpu", "fpu", "float_abi", "cores", "memory_mb", "qemu_cpu"}
-_BOARD_KEYS |= {"compiler", "glibc", "glibcxx"}
+_BOARD_KEYS |= {"compiler", "extensions", "glibc", "glibcxx"}
 
 
 def render_sdk_files(

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -15,7 +16,8 @@ from pydantic import (
 
 from armnn_deploy.base.errors import InputError, suggest
 from armnn_deploy.base.locations import DATA
-from armnn_deploy.target.settings_file import Settings, read_toml, validate
+from armnn_deploy.target.extensions import EXTENSIONS, in_order
+from armnn_deploy.target.settings_file import HintedError, Settings, read_toml, validate
 from armnn_deploy.target.yocto import FROM_ENVIRONMENT, sourced_sdk
 
 _AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
@@ -25,12 +27,24 @@ _Fpu = Literal["neon", "neon-fp16", "neon-vfpv4"]
 """Each has all the instructions of those before it."""
 
 
+def _known(extensions: tuple[str, ...]) -> tuple[str, ...]:
+    for name in extensions:
+        if name not in EXTENSIONS:
+            raise HintedError(f"unknown extension {name!r}", suggest(name, EXTENSIONS))
+    return in_order(extensions)
+
+
+def _fit_other_releases(schema: dict[str, Any]) -> None:
+    schema["additionalProperties"] = True  # later releases may add keys
+    schema["required"].remove("extensions")  # and the first had not this one
+
+
 class Board(Settings):
     """The keys of a board file, with inherited ones filled in and absent ones null."""
 
     model_config = ConfigDict(
         json_schema_serialization_defaults_required=True,
-        json_schema_extra={"additionalProperties": True},  # later releases may add keys
+        json_schema_extra=_fit_other_releases,
     )
 
     format: Literal[1] = Field(1, exclude=True)
@@ -41,6 +55,8 @@ class Board(Settings):
     cpu: _Word
     fpu: Annotated[_Fpu | None, _AnyCase] = None
     float_abi: Annotated[Literal["hard", "softfp"] | None, _AnyCase] = None
+    extensions: Annotated[tuple[Annotated[str, _AnyCase], ...], AfterValidator(_known)] = ()
+    """What an aarch64 CPU has beyond Armv8.0."""
     cores: PositiveInt
     memory_mb: PositiveInt
     qemu_cpu: _Word
@@ -63,6 +79,8 @@ class Board(Settings):
             raise ValueError("an armv7 board needs fpu and float_abi")
         if self.arch != "armv7" and (self.fpu or self.float_abi or self.build_fpu):
             raise ValueError(f"fpu and float_abi do not apply to {self.arch}")
+        if self.arch != "aarch64" and self.extensions:
+            raise ValueError(f"extensions do not apply to {self.arch}")
         fpus = get_args(_Fpu)
         if self.build_fpu and fpus.index(self.build_fpu) > fpus.index(self.fpu):
             raise ValueError(f"build_fpu {self.build_fpu} has instructions that {self.fpu} lacks")
@@ -85,6 +103,8 @@ class Board(Settings):
         import tomlkit
 
         values = self.model_dump(mode="json", include=keys, exclude={"extends"}, exclude_none=True)
+        if not self.extensions:
+            values.pop("extensions", None)  # so that earlier releases read it too
         return tomlkit.dumps({"format": self.format, **values})
 
 
@@ -124,8 +144,8 @@ def _read(path: Path, extended_by: tuple[Path, ...]) -> Board:
 
 def _inheritance(parent: Board, own: dict[str, Any]) -> dict[str, Any]:
     """Whoever names a CPU or an FPU gets code for it, whatever the parent settled for."""
-    settled_for = {"cpu": "tune", "fpu": "build_fpu"}
-    dropped = {settled_for[key] for key in own.keys() & settled_for}
+    settled_for = {"cpu": ("tune", "extensions"), "fpu": ("build_fpu",)}
+    dropped = {it for key in own.keys() & settled_for for it in settled_for[key]}
     return parent.model_dump(exclude={"description", *dropped})
 
 

@@ -21,6 +21,10 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
 
+class HintedError(ValueError):
+    """From a validator: what is wrong with a value, and what to do about it."""
+
+
 SettingsT = TypeVar("SettingsT", bound=Settings)
 _Record = TypeVar("_Record", bound="DataclassInstance")
 
@@ -60,6 +64,8 @@ def validate(kind: type[SettingsT], values: dict[str, Any], path: Path) -> Setti
         if problem["type"] == "extra_forbidden":
             hint = _hint_for_unknown(kind, list(map(str, problem["loc"])), problem["input"])
             raise InputError(f"{path}: unknown key {key}", hint) from error
+        if isinstance(cause := problem.get("ctx", {}).get("error"), HintedError):
+            raise InputError(f"{path}: {key}: {cause.args[0]}", cause.args[1]) from error
         reason = _PLAINER.get(problem["type"], problem["msg"]).removeprefix("Value error, ")
         if problem["type"] == "literal_error":
             reason += f", not {problem['input']!r}"

@@ -8,6 +8,7 @@ from pathlib import Path
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.target.board import Board
+from armnn_deploy.target.extensions import ARMV8_0_CORES, enabled_by, in_order
 from armnn_deploy.target.own_sources import OwnSource, own_sources
 from armnn_deploy.target.tools import compiler_for, require_tools
 
@@ -15,6 +16,7 @@ from armnn_deploy.target.tools import compiler_for, require_tools
 @dataclass(frozen=True)
 class Target:
     board: Board
+    """Its `extensions` include those that its `flags` ask the compiler for."""
     compiler: Path
     banner: str
     """The first line of `--version`, which has the distributor's revision too."""
@@ -57,6 +59,15 @@ def _board_flags(board: Board) -> tuple[str, ...]:
     return (*cpu, f"-mtune={board.tune or board.cpu}", *sysroot, *board.flags)
 
 
+def _with_extensions_of_flags(board: Board, compiler: Path) -> Board:
+    # Code for an extension could not be proven on an emulated CPU that lacks it.
+    if board.arch != "aarch64" or not board.flags or board.qemu_cpu in ARMV8_0_CORES:
+        return board
+    # Without our own -march, which would overrule an -mcpu.
+    asked_for = enabled_by(compiler, ["-mcpu=generic", *board.flags]) or ()
+    return board.model_copy(update={"extensions": in_order((*board.extensions, *asked_for))})
+
+
 def probe_target(board: Board, launcher: tuple[str, ...] = ()) -> Target:
     require_tools([compiler_for(board)])
     # Debian's cross compilers would quietly take their own headers instead.
@@ -78,7 +89,7 @@ def probe_target(board: Board, launcher: tuple[str, ...] = ()) -> Target:
             "Check cpu, fpu, float_abi, flags and sysroot in the board file.",
         )
     return Target(
-        board,
+        _with_extensions_of_flags(board, compiler),
         compiler,
         banner=process.run([compiler, "--version"]).require().stdout.partition("\n")[0],
         major_version=int(macros["__GNUC__"]),

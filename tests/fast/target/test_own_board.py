@@ -19,7 +19,7 @@ def test_targets_lists_a_board_for_each_cpu():
     document = json.loads(deploy("targets", "--format", "json").stdout)
     schema = json.loads((ROOT / "docs/schemas/targets.schema.json").read_text())
     jsonschema.validate(document, schema)
-    cpus = {f"cortex-a{number}" for number in (7, 8, 9, 53, 72)}
+    cpus = {f"cortex-a{number}" for number in (7, 8, 9, 53, 72, 76)}
     assert {board["cpu"] for board in document["boards"]} == cpus
     assert all(board["qemu_cpu"] == board["cpu"] for board in document["boards"])
     rows = deploy("targets").stdout.splitlines()[1:]
