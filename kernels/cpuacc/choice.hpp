@@ -6,7 +6,7 @@
 #include <armnn/Tensor.hpp>
 #include <optional>
 
-#include "kernel.hpp"
+#include "common/kernel.hpp"
 
 namespace armnn_deploy::kernels {
 

@@ -25,6 +25,7 @@ _COMMON = (
 )
 # What is linked beside Arm NN is compiled as Arm NN was.
 _AS_LIBRARY = ("-fPIC", "-DNDEBUG", "-Wall", "-Wextra")
+_WITH_DOT_PRODUCT = "-march=armv8-a+dotprod"
 _C_STANDARD = re.compile(r"-std=(c|gnu)\d")
 _CXX_STANDARD = re.compile(r"-std=(c|gnu)\+\+")
 
@@ -76,10 +77,14 @@ class Compiler:
         ]
 
     def kernels(self) -> list[Compilation]:
-        flags = ("-O2", *_AS_LIBRARY)
+        board = self.target.board
+        # The libraries stay those of the plain architecture, which many boards share.
+        extended = (_WITH_DOT_PRODUCT,) if "dotprod" in board.extensions else ()
+        flags = ("-O2", *_AS_LIBRARY, *extended)
         return [
             self._unit(source, object_for(source, _KERNELS, "kernels"), flags, (_KERNELS,))
-            for source in sorted(_KERNELS.rglob("*.cpp"))
+            for folder, pattern in (("common", "*.cpp"), ("cpuacc", "*.cpp"), (board.arch, "*.S"))
+            for source in sorted((_KERNELS / folder).glob(pattern))
         ]
 
     def _unit(
@@ -89,7 +94,7 @@ class Compiler:
         aliases = sorted({DATA: "armnn-deploy", **self.aliases}.items())
         if source.suffix == ".c":
             flags = ("-xc", *(flag for flag in flags if not _CXX_STANDARD.match(flag)))
-        else:
+        elif source.suffix != ".S":
             flags = ("-std=c++17", *(flag for flag in flags if not _C_STANDARD.match(flag)))
         return Compilation(
             str(source),

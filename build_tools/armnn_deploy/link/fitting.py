@@ -16,7 +16,7 @@ def fitted(choices: LinkChoices, target: Target, libraries: Libraries) -> LinkCh
     """The choices with just the backends and kernels that will be linked."""
     if choices.shared and not libraries.can_be_shared:
         raise InputError("--armnn-root makes static programs only", "Leave out --shared.")
-    if target.board.arch != "armv7" or not libraries.takes_tuned_kernels:
+    if target.board.arch == "x86_64" or not libraries.takes_tuned_kernels:
         choices = replace(choices, stock_kernels=True)
     if target.board.arch == "x86_64":
         choices = _without_neon(choices)

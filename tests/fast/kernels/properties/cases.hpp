@@ -5,7 +5,7 @@
 #include <cstring>
 #include <random>
 
-#include "kernel.hpp"
+#include "common/kernel.hpp"
 
 namespace properties {
 

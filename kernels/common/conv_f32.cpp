@@ -1,5 +1,6 @@
 // Float convolution and fully connected layers.
-#include "product_f32.hpp"
+#include "convolution.hpp"
+#include "floating.hpp"
 
 namespace armnn_deploy::kernels {
 namespace {
@@ -33,10 +34,14 @@ public:
     int ScratchBytes(int) const { return 0; }
     void Prepare(Tile*, unsigned, uint8_t*) const {}
 
-    void Multiply(const Tile* tiles, unsigned pixels, int index, uint8_t* out, int pitch) const {
-        MultiplyF32({&lines_[index * panel_lines_], segments_.length, &jumps_.front(),
-                     &jumps_.back(), &output_},
-                    tiles, pixels, out, pitch);
+    ProductLoops Loops() const { return kFloatLoops; }
+    Panel PanelOf(int channel, int pitch) const {
+        return {&lines_[channel / kTileChannels * panel_lines_],
+                segments_.length,
+                &jumps_.front(),
+                &jumps_.back(),
+                &output_,
+                pitch};
     }
 
 private:

@@ -4,7 +4,8 @@
 // The second term is folded into the bias. The third is a pixel's offset, and is 0 for int8.
 #include <utility>
 
-#include "product_q8.hpp"
+#include "convolution.hpp"
+#include "quantized.hpp"
 
 namespace armnn_deploy::kernels {
 namespace {
@@ -16,6 +17,9 @@ void StageFlipped(const Layer&, const uint8_t* from, uint8_t* to, int count) {
     }
     while (from < end) *to++ = *from++ ^ 0x80;
 }
+
+constexpr ProductLoops kPlainLoops{armnn_deploy_tiles_q8, armnn_deploy_pixel_q8};
+constexpr ProductLoops kOffsetLoops{armnn_deploy_tiles_q8_offset, armnn_deploy_pixel_q8_offset};
 
 class ProductQ8 {
 public:
@@ -38,7 +42,7 @@ public:
           jumps_(Gathers(layer) ? std::vector<int32_t>(1)
                                 : windows.Jumps(steps_ * kStepDepth, segments_.columns)),
           output_(layer),
-          needs_(SignedZero(layer.operand) ? Needs::kOffsets : Needs::kNothing) {}
+          loops_(SignedZero(layer.operand) ? kOffsetLoops : kPlainLoops) {}
 
     void Pack(const void* weights, const void* bias) {
         const int channels = layer_.output.channels;
@@ -46,9 +50,10 @@ public:
         for (int channel = 0; channel < channels; ++channel) {
             Line<int32_t>* panel = &lines_[channel / kTileChannels * panel_lines_];
             const int lane = channel % kTileChannels;
-            const int64_t sum = PackFilter({layer_, weights, segments_.Depth(), channel},
-                                           reinterpret_cast<int8_t*>(panel + 1) + 2 * lane) -
-                                int64_t{SignedZero(layer_.operand)} * segments_.Depth();
+            const int64_t sum =
+                PackFilter({layer_, weights, segments_.Depth(), channel},
+                           reinterpret_cast<int8_t*>(panel + 1) + kNeighbours * lane) -
+                int64_t{SignedZero(layer_.operand)} * segments_.Depth();
             const int32_t own_bias = bias ? static_cast<const int32_t*>(bias)[channel] : 0;
             panel->lane[lane] = static_cast<int32_t>(own_bias - SignedZero(layer_.input) * sum);
             if (lane == 0) output_.PackFactors(layer_, channel, panel + panel_lines_ - 2);
@@ -59,7 +64,7 @@ public:
 
     void Prepare(Tile* tiles, unsigned pixels, uint8_t* scratch) const {
         if (!gaps_.empty()) Gather(tiles, pixels, scratch);
-        if (needs_ == Needs::kNothing) return;
+        if (loops_.tiles == kPlainLoops.tiles) return;
         const int factor = -SignedZero(layer_.operand);
         for (unsigned pixel = 0; pixel < pixels; ++pixel) {
             Tile& tile = tiles[pixel / kTilePixels];
@@ -67,17 +72,14 @@ public:
         }
     }
 
-    void Multiply(const Tile* tiles, unsigned pixels, int index, uint8_t* out, int pitch) const {
-        const PanelQ8 panel{&lines_[index * panel_lines_], steps_, &jumps_.front(), &jumps_.back(),
-                            &output_};
-        switch (needs_) {
-            case Needs::kNothing:
-                return MultiplyWith<Needs::kNothing>(panel, tiles, pixels, out, pitch);
-            case Needs::kOffsets:
-                return MultiplyWith<Needs::kOffsets>(panel, tiles, pixels, out, pitch);
-            case Needs::kWideSums:
-                return MultiplyWith<Needs::kWideSums>(panel, tiles, pixels, out, pitch);
-        }
+    ProductLoops Loops() const { return loops_; }
+    Panel PanelOf(int channel, int pitch) const {
+        return {&lines_[channel / kTileChannels * panel_lines_],
+                steps_,
+                &jumps_.front(),
+                &jumps_.back(),
+                &output_,
+                pitch};
     }
 
 private:
@@ -98,53 +100,19 @@ private:
 
     int GatheredPitch() const { return segments_.length + kVectorBytes; }
 
-    [[gnu::noinline]] void Gather(Tile* tile, int pixels, uint8_t* scratch) const {
-        const int pitch = GatheredPitch();
-        const int back = segments_.length / static_cast<int>(gaps_.size()) - 3 * pitch;
+    void Gather(Tile* tiles, int pixels, uint8_t* scratch) const {
         // A short last tile repeats a window.
         for (int spare = pixels; spare % kTilePixels != 0; ++spare) {
-            tile[spare / kTilePixels].windows[spare % kTilePixels] = tile->windows[0];
+            tiles[spare / kTilePixels].windows[spare % kTilePixels] = tiles->windows[0];
         }
-        for (; pixels > 0; pixels -= kTilePixels, ++tile) {
-            uint8_t* to = scratch;
-            const auto take = [&](int pixel) {
-                return std::exchange(tile->windows[pixel], std::exchange(scratch, scratch + pitch));
-            };
-            const uint8_t *in0 = take(0), *in1 = take(1), *in2 = take(2), *in3 = take(3);
-            for (const int32_t gap : gaps_) {
-                asm volatile(R"(
-                    vld1.8 {q0}, [%[in0]], %[gap]
-                    vld1.8 {q1}, [%[in1]], %[gap]
-                    vld1.8 {q2}, [%[in2]], %[gap]
-                    vld1.8 {q3}, [%[in3]], %[gap]
-                    vst1.8 {q0}, [%[to]], %[pitch]
-                    vst1.8 {q1}, [%[to]], %[pitch]
-                    vst1.8 {q2}, [%[to]], %[pitch]
-                    vst1.8 {q3}, [%[to]], %[back]
-                    )"
-                             : [in0] "+&r"(in0), [in1] "+&r"(in1), [in2] "+&r"(in2),
-                               [in3] "+&r"(in3), [to] "+&r"(to)
-                             : [gap] "r"(gap), [pitch] "r"(pitch), [back] "r"(back)
-                             : "q0", "q1", "q2", "q3", "memory");
-            }
-        }
-    }
-
-    template <Needs kNeeds>
-    static void MultiplyWith(const PanelQ8& panel, const Tile* tiles, unsigned pixels, uint8_t* out,
-                             int pitch) {
-        const Tile* last = tiles + pixels / kTilePixels;
-        if (last != tiles) MultiplyTilesQ8<kNeeds>(panel, tiles, last, out, pitch);
-        out += (last - tiles) * kTilePixels * pitch;
-        for (unsigned pixel = 0; pixel < pixels % kTilePixels; ++pixel, out += pitch) {
-            const int32_t offset = kNeeds == Needs::kNothing ? 0 : last->offsets[pixel];
-            MultiplyPixelQ8<kNeeds>(panel, last->windows[pixel], offset, out);
-        }
+        const Gathering gathering{gaps_.data(), gaps_.data() + gaps_.size(),
+                                  Segments(layer_).length, GatheredPitch()};
+        armnn_deploy_gather(&gathering, tiles, tiles + DivideUp(pixels, kTilePixels), scratch);
     }
 
     // Spreads one channel's weights over the steps' lines, and returns their sum.
     int32_t PackFilter(Filter<int8_t> filter, int8_t* to) {
-        constexpr int kHalfLine = kCacheLine / 2;
+        constexpr int kThird = kNeighbours == 2 ? kCacheLine / 2 : 2;
         const int8_t flip = SignFlip(layer_.operand);
         int32_t sum = 0;
         for (int segment = 0; segment < segments_.count; ++segment) {
@@ -153,10 +121,14 @@ private:
                 const int a = next(0), b = next(1), c = next(2), d = next(3);
                 to[0] = static_cast<int8_t>(a);
                 to[1] = static_cast<int8_t>(b);
-                to[kHalfLine] = static_cast<int8_t>(c);
-                to[kHalfLine + 1] = static_cast<int8_t>(d);
+                to[kThird] = static_cast<int8_t>(c);
+                to[kThird + 1] = static_cast<int8_t>(d);
                 sum += a + b + c + d;
-                if (a + c == -256 || b + d == -256) needs_ = Needs::kWideSums;
+                if constexpr (kNeighbours == 2) {
+                    if (a + c == -256 || b + d == -256) {
+                        loops_ = {armnn_deploy_tiles_q8_wide, armnn_deploy_pixel_q8_wide};
+                    }
+                }
             }
         }
         return sum;
@@ -187,7 +159,7 @@ private:
     const std::vector<int32_t> gaps_;  // between the segments to gather, if any
     const std::vector<int32_t> jumps_;
     OutputQ8 output_;
-    Needs needs_;
+    ProductLoops loops_;
     std::vector<Line<int32_t>> lines_;
 };
 

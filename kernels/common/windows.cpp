@@ -1,8 +1,9 @@
 #include "windows.hpp"
 
-#include <arm_neon.h>
-
 #include <cstring>
+
+#include "loops.hpp"
+#include "neon.hpp"
 
 namespace armnn_deploy::kernels {
 namespace {
@@ -20,22 +21,9 @@ void Fill(uint8_t* to, int bytes, uint8x16_t value) {
 
 void StageUnchanged(const Layer& layer, const uint8_t* from, uint8_t* to, int count) {
     const int bytes = count * layer.input.ElementBytes();
-    if (int blocks = bytes / 64) {
-        asm volatile(R"(
-        1:  pld [%[from], #192]
-            pld [%[from], #224]
-            vld1.8 {q0, q1}, [%[from]]!
-            vld1.8 {q2, q3}, [%[from]]!
-            subs %[blocks], #1
-            vst1.8 {q0, q1}, [%[to]]!
-            vst1.8 {q2, q3}, [%[to]]!
-            bne 1b
-            )"
-                     : [from] "+&r"(from), [to] "+&r"(to), [blocks] "+&r"(blocks)
-                     :
-                     : "q0", "q1", "q2", "q3", "cc", "memory");
-    }
-    if (bytes % 64) std::memcpy(to, from, bytes % 64);
+    const int whole = bytes / kCopyBlock * kCopyBlock;
+    if (whole) armnn_deploy_copy(from, to, whole / kCopyBlock);
+    if (whole < bytes) std::memcpy(to + whole, from + whole, bytes - whole);
 }
 
 Windows::Windows(const Layer& layer, const Staging& staging, int unit)

@@ -5,40 +5,6 @@
 namespace armnn_deploy::kernels {
 namespace {
 
-asm(R"(
-low_tap0 .req q0
-high_tap0 .req q1
-low_tap1 .req q2
-high_tap1 .req q3
-low_tap2 .req q4
-high_tap2 .req q5
-
-.macro load_taps count, weights
-    .if \count == 1
-        vld1.32 {q0, q1}, [\weights:256]!
-    .else
-        vldmia \weights!, {q0-q5}
-    .endif
-.endm
-
-.macro load_input from, advance
-    vld1.32 {q6, q7}, [\from], \advance
-.endm
-
-.macro accumulate pixel, tap
-    vmla.f32 low_sum\pixel, q6, low_tap\tap
-    vmla.f32 high_sum\pixel, q7, high_tap\tap
-.endm
-
-.macro finish weights, output, spare
-    finish_tile_f32 \output, \spare
-.endm
-
-.macro store pixel, address:vararg
-    vst1.32 {low_sum\pixel, high_sum\pixel}, \address
-.endm
-)");
-
 void StageRepeated(const Layer& layer, const uint8_t* from, uint8_t* to, int count) {
     const int repeats = layer.output.channels / layer.input.channels;
     const auto* in = reinterpret_cast<const float*>(from);
@@ -52,6 +18,9 @@ void StageRepeated(const Layer& layer, const uint8_t* from, uint8_t* to, int cou
 struct ElementF32 {
     static constexpr int kGroupBytes = sizeof(Line<float>);
     static constexpr int kStagedGroupBytes = kGroupBytes;
+    static constexpr StripLoop* kStride1 = armnn_deploy_strips_f32_stride1;
+    static constexpr StripLoop* kStride2 = armnn_deploy_strips_f32_stride2;
+    static constexpr ScatterLoop* kScatter = armnn_deploy_scatter_f32;
 
     static Staging StagingFor(const Layer& layer) {
         const bool repeated = layer.output.channels != layer.input.channels;

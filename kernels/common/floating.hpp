@@ -1,8 +1,7 @@
 // How float sums become a layer's output.
 #pragma once
 
-#include <arm_neon.h>
-
+#include "neon.hpp"
 #include "tile.hpp"
 
 namespace armnn_deploy::kernels {
@@ -19,7 +18,7 @@ inline float32x4_t Times(float32x4_t value, float factor) {
     return vmulq_f32(value, vdupq_n_f32(factor));
 }
 inline float32x4_t AddTimes(float32x4_t sum, float32x4_t value, float factor) {
-    return vmlaq_f32(sum, value, vdupq_n_f32(factor));
+    return MultiplyAdd(sum, value, vdupq_n_f32(factor));
 }
 
 constexpr float kLog2OfE = 1.44269504f;
@@ -31,16 +30,16 @@ inline float32x4_t PowerOfTwo(float32x4_t x) {
     const float32x4_t f = vsubq_f32(x, vcvtq_f32_s32(n));
     // Taylor's series, whose terms are ln(2)^k / k!, is within 2e-7 by the sixth.
     float32x4_t series = AddTimes(vdupq_n_f32(1.33335581e-3f), f, 1.54035304e-4f);
-    series = vmlaq_f32(vdupq_n_f32(9.61812911e-3f), series, f);
-    series = vmlaq_f32(vdupq_n_f32(5.55041087e-2f), series, f);
-    series = vmlaq_f32(vdupq_n_f32(2.40226507e-1f), series, f);
-    series = vmlaq_f32(vdupq_n_f32(6.93147181e-1f), series, f);
-    series = vmlaq_f32(vdupq_n_f32(1), series, f);
+    series = MultiplyAdd(vdupq_n_f32(9.61812911e-3f), series, f);
+    series = MultiplyAdd(vdupq_n_f32(5.55041087e-2f), series, f);
+    series = MultiplyAdd(vdupq_n_f32(2.40226507e-1f), series, f);
+    series = MultiplyAdd(vdupq_n_f32(6.93147181e-1f), series, f);
+    series = MultiplyAdd(vdupq_n_f32(1), series, f);
     const int32x4_t exponent = vshlq_n_s32(vaddq_s32(n, vdupq_n_s32(127)), 23);
     return vmulq_f32(series, vreinterpretq_f32_s32(exponent));
 }
 
-// finish_tile_f32 reads the members in this order.
+// The assembly reads the members in this order.
 struct OutputF32 {
     enum Steps : uint32_t { kLowerBound = 1, kUpperBound = 2 };
 
@@ -56,20 +55,5 @@ struct OutputF32 {
     uint32_t steps = 0;
 };
 static_assert(offsetof(OutputF32, steps) == 32);
-
-// Clamps the tile's sums in place. `output` points at an OutputF32. `steps` is overwritten.
-asm(R"(
-.macro finish_tile_f32 output, steps
-    ldr \steps, [\output, #32]
-    vld1.32 {q0, q1}, [\output]
-    tst \steps, #1                          @ kLowerBound
-    beq 81f
-    each_sum vmax.f32, q0, q0
-81: tst \steps, #2                          @ kUpperBound
-    beq 82f
-    each_sum vmin.f32, q1, q1
-82:
-.endm
-)");
 
 }  // namespace armnn_deploy::kernels

@@ -61,11 +61,9 @@ struct LogisticF32 {
     // With e = exp(-|x|), which cannot overflow, it is 1 / (1 + e) or, below zero, e / (1 + e).
     void operator()(const uint8_t* in, const uint8_t*, uint8_t* out) const {
         const float32x4_t x = LoadFloats(in), e = PowerOfTwo(Times(vabsq_f32(x), -kLog2OfE));
-        const float32x4_t divisor = vaddq_f32(e, vdupq_n_f32(1));
-        float32x4_t inverse = vrecpeq_f32(divisor);
-        inverse = vmulq_f32(inverse, vrecpsq_f32(divisor, inverse));
-        inverse = vmulq_f32(inverse, vrecpsq_f32(divisor, inverse));
-        StoreFloats(out, vbslq_f32(vcltq_f32(x, vdupq_n_f32(0)), vmulq_f32(e, inverse), inverse));
+        const float32x4_t one = vdupq_n_f32(1),
+                          top = vbslq_f32(vcltq_f32(x, vdupq_n_f32(0)), e, one);
+        StoreFloats(out, Divide(top, vaddq_f32(e, one)));
     }
 };
 

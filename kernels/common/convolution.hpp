@@ -4,37 +4,10 @@
 
 #include <cstring>
 
-#include "tile.hpp"
+#include "product.hpp"
 #include "windows.hpp"
 
 namespace armnn_deploy::kernels {
-
-struct Tile {
-    const uint8_t* windows[kTilePixels];
-    int32_t offsets[kTilePixels];  // added to each of a pixel's sums, by products that need it
-};
-
-// The registers that walk a tile's windows. They are fixed because LDM fills them in ascending
-// order.
-asm(R"(
-window0 .req r4
-window1 .req r5
-window2 .req r6
-window3 .req r8
-
-@ Unless `jump` has reached `end`, which is overwritten, moves the windows on and goes to `again`.
-.macro next_segment jump, end, again
-    cmp \jump, \end
-    beq 91f
-    ldr \end, [\jump], #4
-    .irp window, window0, window1, window2, window3
-        add \window, \end
-    .endr
-    b \again
-91:
-.endm
-)");
-#define ARMNN_DEPLOY_WINDOWS "r4", "r5", "r6", "r8"
 
 // A window is read as segments of equal length, each of them contiguous in memory.
 struct Segments {
@@ -65,7 +38,7 @@ struct Filter {
     int stride;
 };
 
-// `Product` holds the packed weights and multiplies by one panel of them.
+// `Product` holds the packed weights, and names the loops that multiply by them.
 template <class Product>
 class Convolution final : public Kernel {
 public:
@@ -104,14 +77,14 @@ public:
     }
 
 private:
-    static constexpr int kMostPixels = 128;
+    static constexpr int kMostPixels = 128, kTwoTiles = 2 * kTilePixels;
     static constexpr int kPanelBytes = kTileChannels * Product::kElementBytes;
 
     // A block's windows stay in L1 while each panel of weights passes by. With fewer than four
     // tiles, fetching the panels would take longer than using them.
     static int BlockPixels(const Layer& layer) {
         const int fitting = kHalfOfL1 / (Segments(layer).Depth() * Product::kElementBytes);
-        return std::clamp(fitting / kTilePixels * kTilePixels, 4 * kTilePixels, kMostPixels);
+        return std::clamp(fitting / kTwoTiles * kTwoTiles, 4 * kTilePixels, kMostPixels);
     }
 
     void RunBlock(const Band& band, Range pixels, Range channels, uint8_t* scratch,
@@ -127,15 +100,21 @@ private:
         product_.Prepare(tiles, count, scratch);
 
         const int pitch = layer_.output.PixelBytes();
-        for (int channel = channels.begin; channel < channels.end; channel += kTileChannels) {
+        const ProductLoops loops = product_.Loops();
+        int channel = channels.begin;
+        if (const int whole = channels.Size() / kTileChannels; count == 1 && whole > 0) {
+            const Panel panel = product_.PanelOf(channel, pitch);
+            loops.pixel(&panel, tiles, whole, output + channel * Product::kElementBytes);
+            channel += whole * kTileChannels;
+        }
+        for (; channel < channels.end; channel += kTileChannels) {
             uint8_t* to = output + channel * Product::kElementBytes;
-            const int panel = channel / kTileChannels;
             if (channels.end - channel >= kTileChannels) {
-                product_.Multiply(tiles, count, panel, to, pitch);
+                loops.Multiply(product_.PanelOf(channel, pitch), tiles, count, to);
                 continue;
             }
             alignas(kCacheLine) uint8_t spill[kMostPixels][kPanelBytes];
-            product_.Multiply(tiles, count, panel, spill[0], kPanelBytes);
+            loops.Multiply(product_.PanelOf(channel, kPanelBytes), tiles, count, spill[0]);
             for (unsigned pixel = 0; pixel < count; ++pixel, to += pitch) {
                 std::memcpy(to, spill[pixel], (channels.end - channel) * Product::kElementBytes);
             }

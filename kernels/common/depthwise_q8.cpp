@@ -1,44 +1,10 @@
 // 8-bit depthwise convolution. Inputs and weights lose their zero points and widen to 16 bits
-// once, so the loop is the same for int8 and uint8, and nothing but VMLAL, at one cycle each.
+// once, so the loop is the same for int8 and uint8.
 #include "depthwise.hpp"
 #include "quantized.hpp"
 
 namespace armnn_deploy::kernels {
 namespace {
-
-asm(R"(
-low_tap0 .req d0
-high_tap0 .req d1
-low_tap1 .req d2
-high_tap1 .req d3
-low_tap2 .req d4
-high_tap2 .req d5
-
-.macro load_taps count, weights
-    .if \count == 1
-        vld1.16 {q0}, [\weights:128]!
-    .else
-        vldmia \weights!, {q0-q2}
-    .endif
-.endm
-
-.macro load_input from, advance
-    vld1.16 {q3}, [\from], \advance
-.endm
-
-.macro accumulate pixel, tap
-    vmlal.s16 low_sum\pixel, d6, low_tap\tap
-    vmlal.s16 high_sum\pixel, d7, high_tap\tap
-.endm
-
-.macro finish weights, output, spare
-    finish_tile_q8 \weights, \output, \spare
-.endm
-
-.macro store pixel, address:vararg
-    vst1.8 {d\pixel}, \address
-.endm
-)");
 
 int Centred(uint8_t byte, const Tensor& tensor) {
     return (tensor.type == Type::kUint8 ? byte : static_cast<int8_t>(byte)) - tensor.zero_point;
@@ -57,46 +23,25 @@ void StageRepeated(const Layer& layer, const uint8_t* from, uint8_t* to, int cou
     }
 }
 
-template <bool kSigned>
+template <WidenLoop kWiden>
 void StageWidened(const Layer& layer, const uint8_t* from, uint8_t* to, int count) {
-    constexpr int kBlock = 32;
-    if (count < kBlock) return StageRepeated(layer, from, to, count);
-    const uint8x8_t zero = vdup_n_u8(static_cast<uint8_t>(layer.input.zero_point));
-    const auto widen = [zero](const uint8_t* bytes, uint8_t* halves, int blocks) {
-        asm volatile(R"(
-        1:  pld [%[bytes], #192]
-            vld1.8 {q0, q1}, [%[bytes]]!
-            subs %[blocks], #1
-            .if %c[is_signed]
-                vsubl.s8 q8, d0, %P[zero]
-                vsubl.s8 q9, d1, %P[zero]
-                vsubl.s8 q10, d2, %P[zero]
-                vsubl.s8 q11, d3, %P[zero]
-            .else
-                vsubl.u8 q8, d0, %P[zero]
-                vsubl.u8 q9, d1, %P[zero]
-                vsubl.u8 q10, d2, %P[zero]
-                vsubl.u8 q11, d3, %P[zero]
-            .endif
-            vst1.16 {q8, q9}, [%[halves]]!
-            vst1.16 {q10, q11}, [%[halves]]!
-            bne 1b
-            )"
-                     : [bytes] "+&r"(bytes), [halves] "+&r"(halves), [blocks] "+&r"(blocks)
-                     : [zero] "w"(zero), [is_signed] "i"(kSigned)
-                     : "q0", "q1", "q8", "q9", "q10", "q11", "cc", "memory");
-    };
-    widen(from, to, count / kBlock);
-    if (count % kBlock) widen(from + count - kBlock, to + 2 * (count - kBlock), 1);
+    if (count < kWidenBlock) return StageRepeated(layer, from, to, count);
+    const int zero = layer.input.zero_point, last = count - kWidenBlock;
+    kWiden(from, to, count / kWidenBlock, zero);
+    if (count % kWidenBlock) kWiden(from + last, to + 2 * last, 1, zero);
 }
 
 struct ElementQ8 {
     static constexpr int kGroupBytes = kTileChannels;
     static constexpr int kStagedGroupBytes = kTileChannels * sizeof(int16_t);
+    static constexpr StripLoop* kStride1 = armnn_deploy_strips_q8_stride1;
+    static constexpr StripLoop* kStride2 = armnn_deploy_strips_q8_stride2;
+    static constexpr ScatterLoop* kScatter = armnn_deploy_scatter_q8;
 
     static Staging StagingFor(const Layer& layer) {
-        Staging::Convert convert =
-            layer.input.type == Type::kInt8 ? StageWidened<true> : StageWidened<false>;
+        Staging::Convert convert = layer.input.type == Type::kInt8
+                                       ? StageWidened<armnn_deploy_widen_s8>
+                                       : StageWidened<armnn_deploy_widen_u8>;
         if (layer.output.channels != layer.input.channels) convert = StageRepeated;
         return {convert, layer.output.channels * 2, 0, false};
     }

@@ -1,6 +1,8 @@
 // Float 3x3 convolution by Winograd's F(4x4, 3x3): a patch of 4x4 outputs takes 36 products for
 // each pair of channels, not 144. Each of the 36 points is a matrix product over the channels.
-#include "product_f32.hpp"
+#include "floating.hpp"
+#include "product.hpp"
+#include "windows.hpp"
 
 namespace armnn_deploy::kernels {
 namespace {
@@ -22,21 +24,11 @@ void TransformWeights(float a, float b, float c, float* to, int stride) {
     to[5 * stride] = c;
 }
 
-// Vectors of channels that lie `stride` floats apart. Left to itself, GCC works out every address
-// in advance and keeps them on the stack.
+// Vectors of channels that lie `stride` floats apart.
 template <class Float>
 struct Cursor {
-    float32x4_t Read() {
-        float32x4_t value;
-        asm volatile("vld1.32 {%q0}, [%1], %2"
-                     : "=w"(value), "+r"(at)
-                     : "r"(stride * 4)
-                     : "memory");
-        return value;
-    }
-    void Write(float32x4_t value) {
-        asm volatile("vst1.32 {%q1}, [%0], %2" : "+r"(at) : "w"(value), "r"(stride * 4) : "memory");
-    }
+    float32x4_t Read() { return LoadAndAdvance(at, stride * 4); }
+    void Write(float32x4_t value) { StoreAndAdvance(at, stride * 4, value); }
     template <class... Rest>
     void Write(float32x4_t value, Rest... rest) {
         Write(value);
@@ -181,12 +173,12 @@ private:
                 tiles[at / kTilePixels].windows[at % kTilePixels] =
                     reinterpret_cast<const uint8_t*>(row);
             }
-            PanelF32 panel{&lines_[PanelStart(point, channels.begin / kTileChannels)], depth_,
-                           nullptr, nullptr, &no_clamp_};
-            for (int at = 0; at < channels.Size(); at += kTileChannels, panel.lines += 1 + depth_) {
-                MultiplyF32(panel, tiles, patches.Size(),
-                            reinterpret_cast<uint8_t*>(sums + point * sum.point_pitch + at),
-                            sum.patch_pitch * sizeof(float));
+            const Line<float>* lines = &lines_[PanelStart(point, channels.begin / kTileChannels)];
+            for (int at = 0; at < channels.Size(); at += kTileChannels, lines += 1 + depth_) {
+                kFloatLoops.Multiply(
+                    {lines, depth_, nullptr, nullptr, &no_clamp_, sum.patch_pitch * 4}, tiles,
+                    patches.Size(),
+                    reinterpret_cast<uint8_t*>(sums + point * sum.point_pitch + at));
             }
         }
         for (int patch = patches.begin; patch < patches.end; ++patch, sums += sum.patch_pitch) {
