@@ -1,9 +1,13 @@
 """What the benchmarks share."""
 
 import resource
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+import click
+
+from armnn_deploy.base.errors import DeployError
 from armnn_deploy.device.counting import InstructionCounter
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.libraries.environment import Environment
@@ -26,3 +30,19 @@ def instructions(qemu: Qemu, program: Path, arguments: Sequence[str]) -> int:
 def cpu_seconds() -> float:
     """Of all the programs that we have waited for."""
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def print_table(head: Sequence[str], rows: Iterable[Sequence[str]], text: int = 0) -> None:
+    """In Markdown. The column at `text` has words, and the others numbers."""
+    rule = ["---" if column == text else "---:" for column in range(len(head))]
+    for cells in (head, rule, *rows):
+        print(f"| {' | '.join(cells)} |")
+    print(flush=True)
+
+
+@contextmanager
+def errors_as_messages() -> Iterator[None]:
+    try:
+        yield
+    except DeployError as error:
+        raise click.ClickException(f"{error.message}\n{error.hint}".strip()) from error

@@ -1,132 +1,90 @@
-"""Instructions in one warm inference: the tuned kernels, stock ACL, the shared build and TFLite.
+"""One inference on one thread, beside the fastest peer: XNNPACK on armv7, LiteRT on aarch64.
 
     .venv/bin/python bench/inference.py MODEL.tflite...
 
-All four are counted alike under QEMU: a run of 2 inferences is subtracted from a longer one.
+For each board: the instructions of a warm inference and its estimated cycles, the instructions to
+the first result, and the peak memory. All come from QEMU, as in `armnn-deploy bench --peer`.
 """
 
-import json
 import statistics
-import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import click
 
-import tflite_peer
-from armnn_deploy.base import process
-from armnn_deploy.base.errors import DeployError
-from armnn_deploy.base.locations import cache_home
+from armnn_deploy.base.findings import Severity
 from armnn_deploy.base.progress import say
-from armnn_deploy.device.qemu import Qemu
-from armnn_deploy.model.generated_inputs import drawn
-from armnn_deploy.model.model import read_model
-from armnn_deploy.target.board import load_board
-from armnn_deploy.target.target import probe_target
-from common import instructions, runner_for
+from armnn_deploy.check.bench_report import BenchReport
+from armnn_deploy.check.benchmark import bench
+from armnn_deploy.device.cycles import Estimator
+from armnn_deploy.libraries.environment import Environment
+from armnn_deploy.link.choices import LinkChoices
+from armnn_deploy.model.model import Model, read_model
+from armnn_deploy.target.board import Board, load_board
+from common import errors_as_messages, print_table
 
-_SECONDS_ALLOWED = 3600
-
-
-@dataclass(frozen=True)
-class Sample:
-    model: Path
-    inputs: list[Path]
-    inferences: int
-    """Enough that the noise of starting up, which is Python's mostly, does not show."""
-
-
-@dataclass(frozen=True)
-class Runtime:
-    qemu: Qemu
-    program: Path
-    arguments: Callable[[Path, list[Path], int], list[str]]
-
-    def warm_inference(self, sample: Sample) -> int:
-        short, long = (
-            instructions(
-                self.qemu, self.program, self.arguments(sample.model, sample.inputs, repeat)
-            )
-            for repeat in (2, 2 + sample.inferences)
-        )
-        return (long - short) // sample.inferences
-
-    def peak_heap(self, sample: Sample) -> int:
-        report = sample.inputs[0].with_name("report.json")
-        arguments = [*self.arguments(sample.model, sample.inputs, 2), "--report", str(report)]
-        self.qemu.run(self.program, arguments, timeout=_SECONDS_ALLOWED).require()
-        return int(json.loads(report.read_text())["peak_heap_bytes"])
+_BOARDS = (
+    "armv7-wandboard",
+    "aarch64-raspberrypi3",
+    "aarch64-raspberrypi4",
+    "aarch64-raspberrypi5",
+)
+_WARM = {"Instructions": "instructions", "Estimated cycles": "estimated_cycles"}
+_START = {
+    "Instructions to the first result": "first_result_instructions",
+    "Peak memory, bytes": "peak_memory_bytes",
+}
 
 
-def armnn_run(qemu: Qemu, program: Path, threads: int = 1) -> Runtime:
-    def arguments(model: Path, inputs: list[Path], repeat: int) -> list[str]:
-        named = (f"--input={path}" for path in inputs)
-        return [str(model), *named, f"--threads={threads}", f"--repeat={repeat}"]
-
-    return Runtime(qemu, program, arguments)
+def figures(report: BenchReport, name: str) -> tuple[int | None, int | None]:
+    """Ours, and the peer's."""
+    ours, theirs = report.measurements, report.peer.measurements if report.peer else ()
+    return getattr(ours[0], name) if ours else None, getattr(theirs[0], name) if theirs else None
 
 
-def shared_runner(target: str) -> Path:
-    """Arm NN as it is usually deployed: shared libraries, with ACL's own kernels."""
-    out = cache_home() / "bench" / "shared"
-    build = ["build", "--target", target, "--shared", "--stock-kernels", "--out", str(out)]
-    process.run([*process.python_tool("armnn_deploy"), *build]).require()
-    return out / "armnn-run"
+def print_beside_peer(reports: Sequence[BenchReport], measures: Mapping[str, str]) -> None:
+    head, rows, means = ["Model"], [[it.model] for it in reports], ["geometric mean"]
+    for title, name in measures.items():
+        head += [title, "Peer", "Ratio"]
+        ratios = []
+        for row, report in zip(rows, reports, strict=True):
+            ours, theirs = figures(report, name)
+            row += [f"{it:,}" if it else "-" for it in (ours, theirs)]
+            row.append(f"{ours / theirs:.2f}" if ours and theirs else "-")
+            ratios += [ours / theirs] if ours and theirs else []
+        means += ["", "", f"**{statistics.geometric_mean(ratios):.2f}**" if ratios else "-"]
+    print_table(head, [*rows, means])
 
 
-def sample_for(model: Path, folder: Path) -> Sample:
-    graph = read_model(model, {}).graph
-    values = drawn(graph)
-    inputs = [folder / f"{number}.bin" for number in graph.inputs]
-    for number, path in zip(graph.inputs, inputs, strict=True):
-        path.write_bytes(values[number].tobytes())
-    return Sample(model, inputs, min(1 + 20_000_000 // graph.total_work, 50))
-
-
-def compare(target: str, models: tuple[Path, ...]) -> None:
-    board = load_board(target)
-    static, dynamic = Qemu(board), Qemu(board, probe_target(board).runtime_root)
-    tuned, stock = runner_for(board), runner_for(board, stock_kernels=True)
-    runtimes = {
-        "TFLite": Runtime(*tflite_peer.peer(board), tflite_peer.arguments),
-        "Stock": armnn_run(static, stock),
-        "Shared": armnn_run(dynamic, shared_runner(target)),
-        "Tuned": armnn_run(static, tuned),
-    }
-    threaded = [armnn_run(static, program, board.cores) for program in (tuned, stock)]
-
-    print(f"Instruction counts, not time. {static.description}; TFLite on {tflite_peer.CPU}.\n")
-    extras = ["Tuned / TFLite", f"{board.cores} threads / 1", "Heap / stock"]
-    print(row("Model", *runtimes, *extras), row("---", *["---:"] * 7), sep="\n")
-    ratios: dict[str, list[float]] = {name: [] for name in runtimes}
+def compare(board: Board, models: Sequence[Model], choices: LinkChoices) -> None:
+    environment, reports = Environment(board), []
     for model in models:
-        say(f"Counting {model.name}")
-        with tempfile.TemporaryDirectory() as folder:
-            sample = sample_for(model, Path(folder))
-            counts = {name: runtime.warm_inference(sample) for name, runtime in runtimes.items()}
-            growth = threaded[0].warm_inference(sample) / counts["Tuned"]
-            heap = threaded[0].peak_heap(sample) / threaded[1].peak_heap(sample)
-        for name, count in counts.items():
-            ratios[name].append(count / counts["TFLite"])
-        shown = (f"{ratio:.2f}" for ratio in (ratios["Tuned"][-1], growth, heap))
-        print(row(model.stem, *(f"{count:,}" for count in counts.values()), *shown), flush=True)
-    means = [f"{statistics.geometric_mean(each):.2f}" for each in ratios.values()]
-    print(row("geometric mean / TFLite", *means, means[-1], "", ""))
-
-
-def row(*cells: str) -> str:
-    return f"| {' | '.join(cells)} |"
+        say(f"{board.name}: {model.name}")
+        reports.append(
+            bench(model, environment, choices, None, [1], 0, peer=True, cycles=True, stock=False)
+        )
+    peer = next((it.peer.name for it in reports if it.peer), "no peer")
+    print(f"## {board.name}, beside {peer}\n")
+    print(f"Counted by {reports[0].device}: none of this is time on a board.")
+    print(f"Cycles are estimates from {Estimator.of(board).description}.\n")
+    print_beside_peer(reports, _WARM)
+    print_beside_peer(reports, _START)
+    for report in reports:
+        for finding in report.findings:
+            if finding.severity is Severity.ERROR or "peer" in finding.rule:
+                print(f"- {report.model}: {' '.join(finding.message.split())}")
+    print(flush=True)
 
 
 @click.command(help=__doc__)
 @click.argument("models", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-@click.option("--target", default="armv7-wandboard", show_default=True, help="An armv7 board.")
-def main(models: tuple[Path, ...], target: str) -> None:
-    try:
-        compare(target, models)
-    except DeployError as error:
-        raise click.ClickException(f"{error.message}\n{error.hint}".strip()) from error
+@click.option("--target", "targets", multiple=True, default=_BOARDS, show_default=True)
+@click.option("--stock-kernels", is_flag=True, help="Measure stock ACL instead.")
+def main(models: tuple[Path, ...], targets: tuple[str, ...], stock_kernels: bool) -> None:
+    with errors_as_messages():
+        read = [read_model(path, {}) for path in models]
+        for board in list(map(load_board, targets)):
+            compare(board, read, LinkChoices(stock_kernels=stock_kernels))
 
 
 if __name__ == "__main__":

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.base.progress import say
 from armnn_deploy.check.bench_report import BenchReport
 from armnn_deploy.check.checked_model import Verdict
 from armnn_deploy.check.checking import stored_check
-from armnn_deploy.check.measuring import measure
+from armnn_deploy.check.measuring import Extras, measure
+from armnn_deploy.check.peers.peer import NoPeerError
+from armnn_deploy.check.peers.peer_measuring import measure_peer
+from armnn_deploy.device.cycles import Estimator
 from armnn_deploy.device.interface import Device
 from armnn_deploy.device.local import Native
 from armnn_deploy.device.qemu import Qemu
@@ -26,9 +30,18 @@ def bench(
     host: Device | None,
     thread_counts: Sequence[int],
     runs: int,
+    *,
+    peer: bool = False,
+    cycles: bool = False,
+    stock: bool = True,
 ) -> BenchReport:
+    """`stock` sets stock ACL beside the tuned kernels."""
     board = environment.board
     host = host or (Native() if board.is_native else None)
+    if cycles and host:
+        hint = "Leave out --cycles: where a model really runs, its time is measured."
+        raise InputError("cycles are estimated only under QEMU", hint)
+    extras = Extras(start_up=peer, estimator=Estimator.of(board) if cycles else None)
     place = (host or Qemu(board)).description
     report = BenchReport(
         1, model.findings, model.name, board.name, place, not host, runs if host else None, ()
@@ -40,22 +53,35 @@ def bench(
     checked = stored_check(model, shipped, board)
     if checked.verdict in (Verdict.UNSUPPORTED, Verdict.CRASH):
         return replace(report, findings=checked.findings)
-    if shipped.has_tuned_kernels:
-        stock = replace(choices, stock_kernels=True)
-        runners.append(full_runner(environment, stock).moved_to(host))
+    if shipped.has_tuned_kernels and stock:
+        untuned = replace(choices, stock_kernels=True)
+        runners.append(full_runner(environment, untuned).moved_to(host))
+    thread_counts = thread_counts or (_up_to(shipped) if host else [1])
 
     findings, measurements = list(checked.findings), []
     if checked.verdict is Verdict.UNVERIFIED:  # measuring needs no reference
         findings = [_as_warning(finding) for finding in findings]
     for runner in runners:
         kernels = "tuned" if runner.has_tuned_kernels else "stock"
-        for threads in thread_counts or (_up_to(shipped) if host else [1]):
+        for threads in thread_counts:
             say(f"Measuring the {kernels} kernels on {threads} thread{'s' * (threads > 1)}")
-            measured = measure(replace(runner, threads=threads), model.graph, checked, runs)
+            measured = measure(replace(runner, threads=threads), model.graph, checked, runs, extras)
             if isinstance(measured, Failure):
                 findings.append(_failed(kernels, measured, decisive=runner is runners[0]))
                 break
             measurements.append(measured)
+    if peer and measurements:
+        try:
+            theirs = measure_peer(
+                environment.target, model, checked, host, thread_counts, runs, extras
+            )
+        except NoPeerError as error:
+            findings.append(Finding("no-peer", Severity.WARNING, error.message, error.hint))
+        else:
+            report = replace(report, peer=theirs)
+            findings += theirs.findings()
+    if extras.estimator:
+        report = replace(report, cycle_model=extras.estimator.description)
     return replace(report, measurements=tuple(measurements), findings=tuple(findings))
 
 

@@ -1,6 +1,7 @@
 """What one warm inference costs: instructions under QEMU, or time on a board."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,9 +12,11 @@ from armnn_deploy.check.checked_model import CheckedModel
 from armnn_deploy.check.comparison import SLOWEST_STEPS_A_SECOND
 from armnn_deploy.check.layers import attributed, in_armnn, layers_by_operator
 from armnn_deploy.device.counting import InstructionCounter
+from armnn_deploy.device.cycles import Estimator
 from armnn_deploy.device.interface import Device
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.elf.file import Elf
+from armnn_deploy.elf.tables import Symbol
 from armnn_deploy.libraries.pinned.optimised import Layer
 from armnn_deploy.libraries.pinned.symbols import (
     STARTS_INFERENCE,
@@ -55,9 +58,10 @@ class OperatorCost:
 
 @dataclass(frozen=True)
 class Measurement:
-    """It has either `latency_ms` or the three counts."""
+    """It has either `latency_ms` or counts. A peer's counts are not divided by operator."""
 
-    kernels: Literal["tuned", "stock"]
+    kernels: Literal["tuned", "stock", "peer"]
+    """`peer` only in the report's `peer`."""
     threads: int
     latency_ms: Latency | None = None
     instructions: int | None = None
@@ -65,34 +69,85 @@ class Measurement:
     other_instructions: int | None = None
     """The part of them that belongs to no operator: Arm NN's own work, and copies."""
     operators: tuple[OperatorCost, ...] | None = None
+    estimated_cycles: int | None = None
+    """Of one warm inference on one thread, by the report's `cycle_model`."""
+    first_result_instructions: int | None = None
+    """From the program's first instruction to the end of its first inference."""
+    peak_memory_bytes: int | None = None
+    """Resident, of the heap and of mapped files such as the model, without code and stack."""
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What to find out under QEMU, beside the instructions of a warm inference."""
+
+    start_up: bool = False
+    """The instructions to the first result, and the peak memory."""
+    estimator: Estimator | None = None
+
+    def counter(self, qemu: Qemu, starts_inference: int) -> InstructionCounter:
+        traced = starts_inference if self.estimator else None
+        return InstructionCounter(qemu, [starts_inference], traced, self.start_up)
+
+    def added_to(self, column: Measurement, counter: InstructionCounter) -> Measurement:
+        """After three inferences."""
+        if self.start_up:
+            first_result, peak = counter.arrivals[1][1], counter.peak_memory
+            column = replace(column, first_result_instructions=first_result, peak_memory_bytes=peak)
+        # The flow is one thread's, so with more it would not be the whole inference.
+        if self.estimator and counter.flow and column.threads == 1:
+            column = replace(column, estimated_cycles=self.estimator.cycles(counter.flow))
+        return column
+
+
+def first_sample(checked: CheckedModel) -> list[bytes]:
+    return [values[: len(values) // checked.samples] for values in checked.inputs]
+
+
+def seconds_allowed(graph: Graph, repeat: int) -> float:
+    return 120 + repeat * (1 + graph.total_work / SLOWEST_STEPS_A_SECOND)
+
+
+def symbols_of(runner: Runner) -> list[Symbol]:
+    return Elf.open(runner.program.with_suffix(".debug")).symbols
+
+
+def addresses(symbols: Sequence[Symbol], pattern: re.Pattern[str]) -> set[int]:
+    return {symbol.value & ~1 for symbol in symbols if pattern.fullmatch(symbol.name)}
 
 
 def measure(
-    runner: Runner, graph: Graph, checked: CheckedModel, runs: int
+    runner: Runner, graph: Graph, checked: CheckedModel, runs: int, extras: Extras
 ) -> Measurement | Failure:
     """With the model's placement and its first sample. `runs` is for a board."""
     runner = runner.with_interpreter(bool(checked.kernels))
     column = Measurement("tuned" if runner.has_tuned_kernels else "stock", runner.threads)
 
-    def run_on(device: Device, repeat: int) -> Run:
+    def run_on(device: Device, repeat: int, *, reports: bool = True) -> Run:
         return replace(runner, device=device).run(
             checked.content,
-            [values[: len(values) // checked.samples] for values in checked.inputs],
+            first_sample(checked),
             repeat=repeat,
             placement=checked.placement,
-            timeout=120 + repeat * (1 + graph.total_work / SLOWEST_STEPS_A_SECOND),
+            timeout=seconds_allowed(graph, repeat),
+            reports=reports,
         )
 
     if not isinstance(runner.device, Qemu):
         run = run_on(runner.device, 1 + runs)
         return run.failure or replace(column, latency_ms=Latency.of(run.times_ms))
 
-    symbols = Elf.open(runner.program.with_suffix(".debug")).symbols
+    symbols = symbols_of(runner)
     starts_inference = STARTS_INTERPRETER if checked.kernels else STARTS_INFERENCE
     inference, step, layer = (
-        {symbol.value & ~1 for symbol in symbols if pattern.fullmatch(symbol.name)}
-        for pattern in (starts_inference, STARTS_STEP, STARTS_LAYER)
+        addresses(symbols, pattern) for pattern in (starts_inference, STARTS_STEP, STARTS_LAYER)
     )
+    if extras.start_up or extras.estimator:
+        # In a run of its own, since the report takes both instructions and memory.
+        counter = extras.counter(runner.device, *inference)
+        if failure := run_on(counter, 3, reports=False).failure:
+            return failure
+        column = extras.added_to(column, counter)
     counter = InstructionCounter(runner.device, inference | step | layer)
     if (run := run_on(counter, 3)).failure:
         return run.failure

@@ -11,11 +11,12 @@ from pathlib import Path
 from armnn_deploy.base import process
 from armnn_deploy.base.apt import unpacked
 from armnn_deploy.base.errors import DeployError, InputError
-from armnn_deploy.base.files import replacing, sha256_of
+from armnn_deploy.base.files import replacing, sha256_of_tree
 from armnn_deploy.base.locations import cache_home
+from armnn_deploy.device.flow import Flow
 from armnn_deploy.device.qemu import Qemu
 
-_SOURCE = Path(__file__).with_name("count_instructions.c")
+_PLUGINS = Path(__file__).with_name("plugins")
 _QEMU_OF_DEBIAN_12 = """
     qemu-user libcapstone4 libnuma1 liburing2 libglib2.0-0 libpcre2-8-0 libgnutls30 libp11-kit0
     libidn2-0 libunistring2 libtasn1-6 libnettle8 libhogweed6 libgmp10 libffi8 zlib1g
@@ -29,10 +30,16 @@ class InstructionCounter:
     qemu: Qemu
     marks: Iterable[int] = ()
     """The addresses of functions."""
+    traced: int | None = None
+    """A function whose second call, until the third, is to be recorded in `flow`."""
+    watches_memory: bool = False
     total: int = 0
     """From the first instruction to the last, over all threads."""
     arrivals: Sequence[tuple[int, int]] = ()
     """At the marks, in order: the address, and the total until then."""
+    flow: Flow | None = None
+    peak_memory: int | None = None
+    """Resident bytes of the heap and of mappings, without code and stack, if Linux tells."""
 
     @property
     def description(self) -> str:
@@ -48,21 +55,28 @@ class InstructionCounter:
         timeout: float | None,
     ) -> process.Outcome:
         emulator = _emulator(self.qemu.board.qemu_program)
-        with tempfile.NamedTemporaryFile("r") as log:
-            settings = [
-                f"file={_plugin(emulator)}",
-                f"out={log.name}",
-                # The lowest bit of a function's address only says that it is Thumb code.
-                *(f"mark={address}" for address in sorted({mark & ~1 for mark in self.marks})),
-            ]
-            option = ",".join(setting.replace(",", ",,") for setting in settings)
-            options = (*self.qemu.options, "-plugin", option)
-            counting = replace(self.qemu, options=options, emulator=emulator)
+        # The lowest bit of a function's address only says that it is Thumb code.
+        plugins = {"count_instructions": [f"mark={at}" for at in {it & ~1 for it in self.marks}]}
+        if self.traced is not None:
+            plugins["record_flow"] = [f"mark={self.traced & ~1}"]
+        if self.watches_memory:
+            plugins["watch_memory"] = []
+        with tempfile.TemporaryDirectory() as logs:
+            options = list(self.qemu.options)
+            for name, own in plugins.items():
+                settings = [f"file={_plugin(emulator, name)}", f"out={logs}/{name}", *own]
+                options += ["-plugin", ",".join(it.replace(",", ",,") for it in settings)]
+            counting = replace(self.qemu, options=tuple(options), emulator=emulator)
             outcome = counting.run(program, arguments, folder=folder, env=env, timeout=timeout)
             if outcome.ok:
-                *arrivals, (_, total) = map(str.split, log)
-                self.total, self.arrivals = int(total), [(int(at), int(n)) for at, n in arrivals]
+                self._read({name: Path(logs, name).read_text() for name in plugins})
         return outcome
+
+    def _read(self, logs: Mapping[str, str]) -> None:
+        *arrivals, (_, total) = map(str.split, logs["count_instructions"].splitlines())
+        self.total, self.arrivals = int(total), [(int(at), int(n)) for at, n in arrivals]
+        self.flow = Flow.parse(logs["record_flow"]) if "record_flow" in logs else None
+        self.peak_memory = int(peak) if (peak := logs.get("watch_memory")) else None
 
 
 @cache
@@ -85,13 +99,13 @@ def _emulator(installed: str) -> tuple[str, ...]:
 
 
 @cache
-def _plugin(emulator: tuple[str, ...]) -> Path:
+def _plugin(emulator: tuple[str, ...], name: str) -> Path:
     version = process.run([*emulator, "-version"]).require().stdout
     # QEMU refuses a plugin that claims an interface newer than its own, or, from 9, older than 2.
     interface = 2 if int(re.findall(r"\d+(?=\.)", version)[0]) >= 9 else 1
-    plugin = cache_home() / "tools" / f"count-{interface}-{sha256_of(_SOURCE)[:16]}.so"
+    plugin = cache_home() / "tools" / f"{name}-{interface}-{sha256_of_tree(_PLUGINS)[:16]}.so"
     if not plugin.exists():
         with replacing(plugin) as scratch:
             flags = ["-O2", "-shared", "-fPIC", f"-DPLUGIN_API_VERSION={interface}"]
-            process.run(["cc", *flags, _SOURCE, "-o", scratch]).require()
+            process.run(["cc", *flags, _PLUGINS / f"{name}.c", "-o", scratch]).require()
     return plugin

@@ -22,6 +22,7 @@ SLOW_TO_REMAKE = {
     "conan": "built libraries",
     "libraries": "which of them belong together",
     "packages": "packages that projects require",
+    "peers": "the other runtimes that `bench --peer` measures",
     "sources": "source archives",
     "test-packages": "Debian packages that the tests unpacked",
     "tools": "QEMU's instruction counter",

@@ -117,9 +117,13 @@ class Runner:
         placement: Mapping[int, str] | None = None,
         timeout: float = 3600,
         load_only: bool = False,
+        reports: bool = True,
     ) -> Run:
+        """Unless it `reports`, the runner does no more than an application would."""
         arguments = ["model.tflite", *self.options(placement or {}), "--samples", str(samples)]
-        arguments += ["--repeat", str(repeat), "--output-dir", "outputs", "--report", "report.json"]
+        arguments += ["--repeat", str(repeat), "--output-dir", "outputs"]
+        arguments += ["--report", "report.json"] if reports else []
+        env = _TRACE_KERNELS if reports else {}
         limit = self.time_limit or timeout
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
@@ -129,7 +133,7 @@ class Runner:
                 arguments += ["--input", f"input{index}.bin"]
             arguments += ["--load-only"] if load_only else []
             outcome = self.device.run(
-                self.program, arguments, folder=folder, env=_TRACE_KERNELS, timeout=limit
+                self.program, arguments, folder=folder, env=env, timeout=limit
             )
             outcome, kernels = _without_trace(outcome)
             self._require_healthy_host(outcome, timeout)

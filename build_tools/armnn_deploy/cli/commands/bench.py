@@ -31,11 +31,25 @@ def _thread_counts(ctx: click.Context, param: click.Parameter, text: str | None)
     show_default=True,
     help="With --host: warm inferences to time for each column.",
 )
+@click.option(
+    "--peer",
+    is_flag=True,
+    help="Measure the fastest other runtime too: LiteRT on aarch64, XNNPACK on armv7.",
+)
+@click.option("--cycles", is_flag=True, help="Under QEMU: estimate cycles too, with llvm-mca.")
 @format_option("json", "html")
-def command(host: Ssh | None, threads: list[int], runs: int, style: str, **options: Any) -> None:
+def command(
+    host: Ssh | None,
+    threads: list[int],
+    runs: int,
+    peer: bool,
+    cycles: bool,
+    style: str,
+    **options: Any,
+) -> None:
     """Count a model's instructions under QEMU, by operator, or time it on a board.
 
-    On armv7 the tuned kernels are shown beside stock ACL. Instruction counts are not time.
+    The tuned kernels are shown beside stock ACL. Instruction counts are not time.
 
     \b
     Example:
@@ -45,7 +59,9 @@ def command(host: Ssh | None, threads: list[int], runs: int, style: str, **optio
     from armnn_deploy.check.bench_report import BenchReport, bench_html, bench_text
     from armnn_deploy.check.benchmark import bench
 
-    result = bench(*build_options.model_meant(options), host, threads, runs)
+    result = bench(
+        *build_options.model_meant(options), host, threads, runs, peer=peer, cycles=cycles
+    )
     render: dict[str, Callable[[BenchReport], str]]
     render = {"text": bench_text, "json": BenchReport.to_json, "html": bench_html}
     click.echo(render[style](result), nl=False)

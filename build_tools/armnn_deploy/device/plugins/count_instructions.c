@@ -9,17 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Not every distribution ships qemu-plugin.h. These calls are the same from QEMU 7 to 10.
-typedef uint64_t plugin_id;
-struct block;
-enum { READS_NO_REGISTERS = 0 };
-size_t qemu_plugin_tb_n_insns(const struct block*);
-uint64_t qemu_plugin_tb_vaddr(const struct block*);
-void qemu_plugin_register_vcpu_tb_trans_cb(plugin_id, void (*)(plugin_id, struct block*));
-void qemu_plugin_register_vcpu_tb_exec_cb(struct block*, void (*)(unsigned, void*), int, void*);
-void qemu_plugin_register_atexit_cb(plugin_id, void (*)(plugin_id, void*), void*);
-
-const int qemu_plugin_version = PLUGIN_API_VERSION;
+#include "qemu_plugin.h"
 
 // Guest threads run at the same time, and would lose each other's updates to one shared counter.
 enum { MOST_THREADS = 4096 };
