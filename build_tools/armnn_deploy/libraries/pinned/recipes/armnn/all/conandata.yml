@@ -114,15 +114,15 @@ patches:
       patch_description: Let the tuned kernels pack weights where they lie, and then free them
       patch_type: conan
       pinned_only: true
-    - patch_file: patches/keep-narrow-weights.patch
-      patch_description: Let the tuned kernels keep the int8 weights of a float layer as they are
-      patch_type: conan
-      pinned_only: true
     - patch_file: patches/free-parsed-buffers.patch
       patch_description: The parser kept its copy of every weight until it had made a second one of all
       patch_type: conan
       pinned_only: true
     - patch_file: patches/word-only-what-is-recorded.patch
       patch_description: Each inference built the names of profiling events and a log line, with both switched off
+      patch_type: conan
+      pinned_only: true
+    - patch_file: patches/keep-narrow-weights.patch
+      patch_description: Let the tuned kernels keep the int8 weights of a float layer as they are
       patch_type: conan
       pinned_only: true
