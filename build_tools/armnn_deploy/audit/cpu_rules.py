@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from armnn_deploy.audit.extension_rules import extension_mismatch
 from armnn_deploy.audit.subject import Subject
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.findings import Finding, Severity
@@ -57,6 +58,8 @@ def cpu_mismatch(subject: Subject, board: "Board") -> Iterator[Finding]:
 
     for message in misfits(facts, board):
         yield Finding(_RULE, Severity.ERROR, message, how_to_fit(board))
+    if board.arch == "aarch64":
+        yield from extension_mismatch(subject, board)
 
 
 def _unproven(file: Linked, own: ObjectFacts, unread: list[str]) -> Iterator[Finding]:

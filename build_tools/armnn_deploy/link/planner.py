@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from armnn_deploy.libraries.libraries import Libraries, Package
 from armnn_deploy.libraries.pinned.interpreter import interpreter_support
 from armnn_deploy.link.choices import NEEDS_NEON, LinkChoices, advice_to_prefer
 from armnn_deploy.link.compiler import RUNTIME, Compiler, flags_for_launcher
+from armnn_deploy.link.cpu_check import CPU_CHECK, FOR_ANY_CPU, cpu_check
 from armnn_deploy.link.fitting import own_registrars
 from armnn_deploy.link.kernel_table import KERNEL_TABLE, kernel_table
 from armnn_deploy.link.link_flags import linked_alike, needs_dynamic_libc
@@ -64,6 +65,8 @@ class Planner:
         generated[KERNEL_TABLE] = self._kernel_table()
         if self._orders_got:
             generated[NEAR_GOT] = near_got(self.target)
+        if self.target.needed_extensions:
+            generated[CPU_CHECK] = cpu_check(self.target, may_join_a_library=self.is_for_sdk)
         ids = [backend.id for backend in self.choices.backends]
         absent = {it.id: self._why_absent(it) for it in BUILT_IN if it.id not in ids}
         generated[_BACKEND_TABLE] = render("backends.cpp.j2", backends=ids, absent=absent)
@@ -199,6 +202,9 @@ class Planner:
         tables = map(self.compiler.generated, (MODEL_TABLE, _BACKEND_TABLE, _RECORD))
         kernels = self.compiler.generated(KERNEL_TABLE, [RUNTIME])
         first = [self.compiler.generated(NEAR_GOT)] if self._orders_got else []
+        if self.target.needed_extensions:
+            check = self.compiler.generated(CPU_CHECK)
+            first.append(replace(check, flags=(*check.flags, FOR_ANY_CPU)))
         return [*first, *self.compiler.application(application), *tables, kernels, *stubs]
 
 

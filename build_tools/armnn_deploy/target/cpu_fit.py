@@ -1,11 +1,13 @@
 """Whether objects fit a board's CPU, as far as their headers and Arm attributes tell."""
 
+import shutil
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from armnn_deploy.base.text import some_of
 from armnn_deploy.elf.attributes import Attributes
 from armnn_deploy.elf.object_facts import ObjectFacts
+from armnn_deploy.target.extensions import ARMV8_0_CORES, enabled_by, in_order
 
 if TYPE_CHECKING:  # pydantic takes longer to import than many audits take
     from armnn_deploy.target.board import Board
@@ -34,6 +36,21 @@ def other_machines(facts: Sequence[ObjectFacts], wanted: str, who: str) -> Itera
     for machine in sorted({each.machine for each in facts} - {wanted}):
         labels = some_of((each.label for each in facts if each.machine == machine), 20)
         yield f"Built for {machine}, but {who} {wanted}: {labels}."
+
+
+def extensions_of_cpu(board: "Board") -> tuple[str, ...] | None:
+    """Those that are listed, and those of `cpu` and `flags`. None if that takes a compiler."""
+    listed = set(board.extensions)
+    if listed - {"lse", "rdma"}:  # the others came with Armv8.2, which has these two
+        listed |= {"lse", "rdma"}
+    is_plain = board.cpu in ARMV8_0_CORES and not board.is_native
+    cpu = f"-mcpu={'native' if board.is_native else board.cpu}"
+    questions = [*([] if is_plain else [[cpu]]), *([[cpu, *board.flags]] if board.flags else [])]
+    compiler = shutil.which(board.compiler)
+    answers = [enabled_by(compiler, flags) if compiler else None for flags in questions]
+    if None in answers and not listed:
+        return None
+    return in_order(listed.union(*filter(None, answers)))
 
 
 def how_to_fit(board: "Board") -> str:

@@ -18,18 +18,25 @@ class Extension:
 
 
 EXTENSIONS = {
-    "lse": Extension("atomic instructions", "__ARM_FEATURE_ATOMICS", (1, 8)),
-    "rdma": Extension("rounding multiply-accumulate", "__ARM_FEATURE_QRDMX", (1, 12)),
+    "lse": Extension("the atomic instructions of Armv8.1", "__ARM_FEATURE_ATOMICS", (1, 8)),
+    "rdma": Extension(
+        "the rounding multiply-accumulate instructions", "__ARM_FEATURE_QRDMX", (1, 12)
+    ),
     "fp16": Extension("half-precision arithmetic", "__ARM_FEATURE_FP16_SCALAR_ARITHMETIC", (1, 9)),
-    "dotprod": Extension("dot product instructions", "__ARM_FEATURE_DOTPROD", (1, 20)),
-    "i8mm": Extension("8-bit matrix instructions", "__ARM_FEATURE_MATMUL_INT8", (2, 13)),
-    "bf16": Extension("bfloat16 instructions", "__ARM_FEATURE_BF16_VECTOR_ARITHMETIC", (2, 14)),
-    "sve": Extension("scalable vectors", "__ARM_FEATURE_SVE", (1, 22)),
+    "dotprod": Extension("the dot product instructions", "__ARM_FEATURE_DOTPROD", (1, 20)),
+    "i8mm": Extension("the 8-bit matrix instructions", "__ARM_FEATURE_MATMUL_INT8", (2, 13)),
+    "bf16": Extension("the bfloat16 instructions", "__ARM_FEATURE_BF16_VECTOR_ARITHMETIC", (2, 14)),
+    "sve": Extension("the scalable vector instructions", "__ARM_FEATURE_SVE", (1, 22)),
 }
 """By GCC's names."""
 
 ARMV8_0_CORES = tuple(f"cortex-a{number}" for number in (34, 35, 53, 57, 72, 73))
 """These have none."""
+
+
+def described(name: str) -> str:
+    """A later release may have marked a program with a name that this one does not know."""
+    return f"{EXTENSIONS[name].meaning} ({name})" if name in EXTENSIONS else name
 
 
 def in_order(names: Iterable[str]) -> tuple[str, ...]:

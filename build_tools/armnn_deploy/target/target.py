@@ -8,7 +8,7 @@ from pathlib import Path
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.target.board import Board
-from armnn_deploy.target.extensions import ARMV8_0_CORES, enabled_by, in_order
+from armnn_deploy.target.extensions import ARMV8_0_CORES, defined_in, enabled_by, in_order
 from armnn_deploy.target.own_sources import OwnSource, own_sources
 from armnn_deploy.target.tools import compiler_for, require_tools
 
@@ -25,6 +25,14 @@ class Target:
     own_sources: tuple[OwnSource, ...]
     launcher: tuple[str, ...]
     """A program that every compilation goes through, such as ccache."""
+    extensions_in_flags: tuple[str, ...] = ()
+    """Those that the compiler may use in any code."""
+
+    @property
+    def needed_extensions(self) -> tuple[str, ...]:
+        """Without these a program for this board does not start. Our kernels add the one."""
+        wanted = (*self.extensions_in_flags, "dotprod")
+        return tuple(it for it in self.board.extensions if it in wanted)
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -96,4 +104,5 @@ def probe_target(board: Board, launcher: tuple[str, ...] = ()) -> Target:
         glibc=(int(macros["__GLIBC__"]), int(macros["__GLIBC_MINOR__"])),
         own_sources=own_sources(board),
         launcher=launcher,
+        extensions_in_flags=defined_in(answer.stdout),
     )

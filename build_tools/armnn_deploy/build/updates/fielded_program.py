@@ -10,10 +10,13 @@ from armnn_deploy.base.errors import InputError
 from armnn_deploy.build.updates.program_record import ProgramRecord, read_record, usual_board
 from armnn_deploy.elf.file import Elf
 from armnn_deploy.elf.linked import DebugFiles
+from armnn_deploy.elf.notes import marked_extensions
 from armnn_deploy.libraries.pinned.symbols import APPLIES_PLACEMENT, PARSES_MODELS
 from armnn_deploy.link.choices import LinkChoices
 from armnn_deploy.target.backends import BUILT_IN
 from armnn_deploy.target.board import Board
+from armnn_deploy.target.cpu_fit import extensions_of_cpu
+from armnn_deploy.target.extensions import described, in_order
 from armnn_deploy.target.project import Project
 
 
@@ -27,6 +30,8 @@ class FieldedProgram:
     applies_placement: bool
     kernels: frozenset[str] | None
     """Those of TFLite's interpreter. None if it has no interpreter."""
+    extensions: tuple[str, ...]
+    """Those of aarch64 without which it does not start."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -38,6 +43,7 @@ class FieldedProgram:
             parses_models=any(map(elf.loads, PARSES_MODELS)),
             applies_placement=elf.loads(APPLIES_PLACEMENT),
             kernels=frozenset(interpreter.kernels) if interpreter else None,
+            extensions=marked_extensions(elf),
         )
 
     def board(self, named: Board | None, project: Project | None) -> Board:
@@ -46,9 +52,20 @@ class FieldedProgram:
         if named and named.arch != arch:
             message = f"{self.path} is for {arch}, but {named.name} is {named.arch}"
             raise InputError(message, "Leave out --target.")
+        if named and (lacked := self._lacked_by(named)):
+            message = f"{self.path} does not start on {named.name}, which lacks {lacked}"
+            raise InputError(message, "Leave out --target, or build it again for that board.")
         listed = project.boards() if project and not named else []
-        alike = (it for it in listed if it.arch == arch and it.name == (recorded or it).name)
-        return named or next(alike, recorded or usual_board(arch))
+        listed = [it for it in listed if it.arch == arch and not self._lacked_by(it)]
+        alike = (it for it in listed if it.name == (recorded or it).name)
+        board = named or next(alike, recorded or usual_board(arch, self.extensions))
+        # The check must run the program's kernels, though the board could run better ones.
+        return board.model_copy(update={"extensions": in_order(self.extensions)})
+
+    def _lacked_by(self, board: Board) -> str:
+        unlisted = [it for it in self.extensions if it not in board.extensions]
+        present = (unlisted and extensions_of_cpu(board)) or ()
+        return " and ".join(described(it) for it in unlisted if it not in present)
 
     def choices(self, of_project: LinkChoices) -> LinkChoices:
         """A last backend that was left out stays, so that it can be named if the model needs it."""

@@ -13,16 +13,17 @@ from armnn_deploy.base.locations import DATA, PACKAGE
 from armnn_deploy.base.store import digest
 from armnn_deploy.base.templates import literal, render
 from armnn_deploy.elf.file import Elf
+from armnn_deploy.elf.notes import RECORD_MARK, RECORD_OWNER
 from armnn_deploy.libraries.libraries import Libraries
 from armnn_deploy.libraries.pinned.needs import Needs
 from armnn_deploy.link.choices import LinkMode
 from armnn_deploy.link.planner import Planner
 from armnn_deploy.target.board import Board, load_board
 
-_OWNER = "armnn-deploy record"
 _LONGEST = 1 << 16
 _DIGITS = 16
 _USUAL_BOARDS = {"armv7": "armv7-wandboard", "aarch64": "aarch64-raspberrypi3", "x86_64": "host"}
+_USUAL_WITH_EXTENSIONS = "aarch64-raspberrypi5"
 
 
 class ProgramRecord(BaseModel, frozen=True):
@@ -67,11 +68,13 @@ def record_source(
     )
     text = record.model_dump_json(exclude_defaults=True)
     # Quoted once for the assembler, and once more for the compiler.
-    return render("record.cpp.j2", owner=literal(literal(_OWNER)), text=literal(literal(text)))
+    return render(
+        "record.cpp.j2", owner=literal(literal(RECORD_OWNER)), text=literal(literal(text))
+    )
 
 
 def read_record(path: Path) -> ProgramRecord:
-    elf, mark = Elf.open(path), _OWNER.encode() + b"\0"
+    elf, mark = Elf.open(path), RECORD_MARK
     if elf.is_debug_only:
         raise InputError(f"{path} has only debug information", "Name the program itself.")
     found = next(elf.find_loaded(mark + b"{"), None)
@@ -114,8 +117,12 @@ def armnn_digest(libraries: Libraries) -> str:
     return digest(facts)[:_DIGITS]
 
 
-def usual_board(arch: str) -> Board:
-    return load_board(_USUAL_BOARDS[arch])
+def usual_board(arch: str, extensions: tuple[str, ...] = ()) -> Board:
+    if not extensions:
+        return load_board(_USUAL_BOARDS[arch])
+    board = load_board(_USUAL_WITH_EXTENSIONS)
+    has_all = set(extensions) <= set(board.extensions)
+    return board if has_all else board.model_copy(update={"qemu_cpu": "max"})
 
 
 def _without_paths(board: Board) -> Board:
