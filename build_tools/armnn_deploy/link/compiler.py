@@ -25,7 +25,8 @@ _COMMON = (
 )
 # What is linked beside Arm NN is compiled as Arm NN was.
 _AS_LIBRARY = ("-fPIC", "-DNDEBUG", "-Wall", "-Wextra")
-_WITH_DOT_PRODUCT = "-march=armv8-a+dotprod"
+# GNU as takes dot products on no earlier architecture. Its atomics would be a further need.
+_WITH_DOT_PRODUCT = "-march=armv8.2-a+dotprod+nolse"
 _C_STANDARD = re.compile(r"-std=(c|gnu)\d")
 _CXX_STANDARD = re.compile(r"-std=(c|gnu)\+\+")
 
