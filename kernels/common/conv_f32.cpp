@@ -1,13 +1,13 @@
 // Float convolution and fully connected layers.
-#include "convolution.hpp"
 #include "floating.hpp"
+#include "transposed.hpp"
 
 namespace armnn_deploy::kernels {
 namespace {
 
 class ProductF32 {
 public:
-    static constexpr int kElementBytes = sizeof(float);
+    static constexpr int kElementBytes = sizeof(float), kLeastPixels = 4 * kTilePixels;
 
     static Staging StagingFor(const Layer& layer) {
         return {StageUnchanged, layer.input.PixelBytes(), 0, true};
@@ -35,7 +35,7 @@ public:
     void Prepare(Tile*, unsigned, uint8_t*) const {}
 
     ProductLoops Loops() const { return kFloatLoops; }
-    Panel PanelOf(int channel, int pitch) const {
+    Panel PanelOf(int channel, int pitch, uint8_t*) const {
         return {&lines_[channel / kTileChannels * panel_lines_],
                 segments_.length,
                 &jumps_.front(),
@@ -57,6 +57,10 @@ private:
 
 std::unique_ptr<Kernel> MakeConvF32(const Layer& layer) {
     return std::make_unique<Convolution<ProductF32>>(layer);
+}
+
+std::unique_ptr<Kernel> MakeTransposedConvF32(const Layer& layer) {
+    return std::make_unique<Transposed<ProductF32>>(layer);
 }
 
 }  // namespace armnn_deploy::kernels

@@ -4,8 +4,8 @@
 // The second term is folded into the bias. The third is a pixel's offset, and is 0 for int8.
 #include <utility>
 
-#include "convolution.hpp"
 #include "quantized.hpp"
+#include "transposed.hpp"
 
 namespace armnn_deploy::kernels {
 namespace {
@@ -18,12 +18,9 @@ void StageFlipped(const Layer&, const uint8_t* from, uint8_t* to, int count) {
     while (from < end) *to++ = *from++ ^ 0x80;
 }
 
-constexpr ProductLoops kPlainLoops{armnn_deploy_tiles_q8, armnn_deploy_pixel_q8};
-constexpr ProductLoops kOffsetLoops{armnn_deploy_tiles_q8_offset, armnn_deploy_pixel_q8_offset};
-
 class ProductQ8 {
 public:
-    static constexpr int kElementBytes = 1;
+    static constexpr int kElementBytes = 1, kLeastPixels = 4 * kTilePixels;
 
     static Staging StagingFor(const Layer& layer) {
         const bool flipped = layer.input.type == Type::kUint8;
@@ -73,7 +70,7 @@ public:
     }
 
     ProductLoops Loops() const { return loops_; }
-    Panel PanelOf(int channel, int pitch) const {
+    Panel PanelOf(int channel, int pitch, uint8_t*) const {
         return {&lines_[channel / kTileChannels * panel_lines_],
                 steps_,
                 &jumps_.front(),
@@ -125,9 +122,7 @@ private:
                 to[kThird + 1] = static_cast<int8_t>(d);
                 sum += a + b + c + d;
                 if constexpr (kNeighbours == 2) {
-                    if (a + c == -256 || b + d == -256) {
-                        loops_ = {armnn_deploy_tiles_q8_wide, armnn_deploy_pixel_q8_wide};
-                    }
+                    if (a + c == -256 || b + d == -256) loops_ = kWideLoops;
                 }
             }
         }
@@ -135,22 +130,12 @@ private:
     }
 
     int32_t SumOf(const uint8_t* window) const {
-        int32x4_t sums = vdupq_n_s32(0);
-        int32_t rest = 0;
+        int32_t sum = 0;
         for (const int32_t jump : jumps_) {
-            const auto* from = reinterpret_cast<const int8_t*>(window);
-            const int8_t* end = from + segments_.length;
-            for (; end - from >= 16; from += 16)
-                sums = vpadalq_s16(sums, vpaddlq_s8(vld1q_s8(from)));
-            if (end - from >= 8) {
-                sums = vaddw_s16(sums, vpaddl_s8(vld1_s8(from)));
-                from += 8;
-            }
-            while (from < end) rest += *from++;
+            sum += SumOfBytes(window, segments_.length);
             window += steps_ * kStepDepth + jump;
         }
-        const int32x2_t halves = vadd_s32(vget_low_s32(sums), vget_high_s32(sums));
-        return rest + vget_lane_s32(vpadd_s32(halves, halves), 0);
+        return sum;
     }
 
     const Layer& layer_;
@@ -167,6 +152,10 @@ private:
 
 std::unique_ptr<Kernel> MakeConvQ8(const Layer& layer) {
     return std::make_unique<Convolution<ProductQ8>>(layer);
+}
+
+std::unique_ptr<Kernel> MakeTransposedConvQ8(const Layer& layer) {
+    return std::make_unique<Transposed<ProductQ8>>(layer);
 }
 
 }  // namespace armnn_deploy::kernels

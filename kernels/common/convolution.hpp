@@ -2,8 +2,6 @@
 // input, reached through pointers, and the right side is weights, packed in panels of 8 channels.
 #pragma once
 
-#include <cstring>
-
 #include "product.hpp"
 #include "windows.hpp"
 
@@ -46,7 +44,8 @@ public:
         : layer_(layer),
           windows_(layer_, Product::StagingFor(layer_), kTilePixels),
           product_(layer_, windows_),
-          block_pixels_(BlockPixels(layer_)) {}
+          block_pixels_(BlockPixels(Segments(layer).Depth() * Product::kElementBytes,
+                                    Product::kLeastPixels)) {}
 
     bool HasWeights() const override { return true; }
     void Pack(const void* weights, const void* bias) override { product_.Pack(weights, bias); }
@@ -66,61 +65,40 @@ public:
         } else {
             channels = share.Of(channels.end, kTileChannels);
         }
-        uint8_t* scratch = buffers.scratch + windows_.ScratchBytes();
-        windows_.ForEachBand(buffers, pixels, [&](const Band& band, int image) {
-            for (int first = band.pixels.begin; first < band.pixels.end; first += block_pixels_) {
-                RunBlock(band, {first, std::min(first + block_pixels_, band.pixels.end)}, channels,
-                         scratch,
-                         buffers.output + (image * output.Pixels() + first) * output.PixelBytes());
-            }
+        const int pitch = output.channels * Product::kElementBytes;
+        ForEachBlock(buffers, pixels, [&](const Band& band, Range block, int image) {
+            RunBlock(band, block, channels, buffers.scratch,
+                     buffers.output + (image * output.Pixels() + block.begin) * pitch);
         });
     }
 
-private:
-    static constexpr int kMostPixels = 128, kTwoTiles = 2 * kTilePixels;
-    static constexpr int kPanelBytes = kTileChannels * Product::kElementBytes;
-
-    // A block's windows stay in L1 while each panel of weights passes by. With fewer than four
-    // tiles, fetching the panels would take longer than using them.
-    static int BlockPixels(const Layer& layer) {
-        const int fitting = kHalfOfL1 / (Segments(layer).Depth() * Product::kElementBytes);
-        return std::clamp(fitting / kTwoTiles * kTwoTiles, 4 * kTilePixels, kMostPixels);
+    // Calls visit(band, block, image) for blocks of at most kMostPixels that cover the `pixels`.
+    template <class Visit>
+    void ForEachBlock(const Buffers& buffers, Range pixels, Visit visit) const {
+        windows_.ForEachBand(buffers, pixels, [&](const Band& band, int image) {
+            for (int first = band.pixels.begin; first < band.pixels.end; first += block_pixels_) {
+                visit(band, Range{first, std::min(first + block_pixels_, band.pixels.end)}, image);
+            }
+        });
     }
 
     void RunBlock(const Band& band, Range pixels, Range channels, uint8_t* scratch,
                   uint8_t* output) const {
         Tile tiles[kMostPixels / kTilePixels];
-        unsigned count = 0;
+        Tile* tile = tiles;
+        unsigned place = 0;
         windows_.ForEachRun(band, pixels, [&](const uint8_t* window, int, int run) {
-            const int step = windows_.Step();
-            for (const unsigned end = count + run; count < end; ++count, window += step) {
-                tiles[count / kTilePixels].windows[count % kTilePixels] = window;
-            }
+            PointAt(window, windows_.Step(), run, tile, place);
         });
-        product_.Prepare(tiles, count, scratch);
-
-        const int pitch = layer_.output.PixelBytes();
-        const ProductLoops loops = product_.Loops();
-        int channel = channels.begin;
-        if (const int whole = channels.Size() / kTileChannels; count == 1 && whole > 0) {
-            const Panel panel = product_.PanelOf(channel, pitch);
-            loops.pixel(&panel, tiles, whole, output + channel * Product::kElementBytes);
-            channel += whole * kTileChannels;
-        }
-        for (; channel < channels.end; channel += kTileChannels) {
-            uint8_t* to = output + channel * Product::kElementBytes;
-            if (channels.end - channel >= kTileChannels) {
-                loops.Multiply(product_.PanelOf(channel, pitch), tiles, count, to);
-                continue;
-            }
-            alignas(kCacheLine) uint8_t spill[kMostPixels][kPanelBytes];
-            loops.Multiply(product_.PanelOf(channel, kPanelBytes), tiles, count, spill[0]);
-            for (unsigned pixel = 0; pixel < count; ++pixel, to += pitch) {
-                std::memcpy(to, spill[pixel], (channels.end - channel) * Product::kElementBytes);
-            }
-        }
+        scratch += windows_.ScratchBytes();
+        product_.Prepare(tiles, pixels.Size(), scratch);
+        product_.Loops().MultiplyChannels(
+            tiles, pixels.Size(), channels, Product::kElementBytes, output,
+            layer_.output.channels * Product::kElementBytes,
+            [&](int channel, int pitch) { return product_.PanelOf(channel, pitch, scratch); });
     }
 
+private:
     const Layer layer_;
     const Windows windows_;
     Product product_;

@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "copying.hpp"
 #include "loops.hpp"
 #include "windows.hpp"
 
@@ -48,9 +49,7 @@ public:
                     }
                     uint8_t* spill = buffers.scratch + windows_.ScratchBytes();
                     RunBlock(band, block, spill);
-                    for (int pixel = 0; pixel < block.Size(); ++pixel) {
-                        std::memcpy(to + pixel * pitch, spill + pixel * out_pitch_, pitch);
-                    }
+                    CopyRuns({spill, out_pitch_}, {to, pitch}, block.Size(), pitch);
                 }
             });
     }

@@ -21,23 +21,40 @@ inline float32x4_t AddTimes(float32x4_t sum, float32x4_t value, float factor) {
     return MultiplyAdd(sum, value, vdupq_n_f32(factor));
 }
 
+inline float32x4_t ScaledBelowZero(float32x4_t x, float32x4_t factor) {
+    return vbslq_f32(vcltq_f32(x, vdupq_n_f32(0)), vmulq_f32(x, factor), x);
+}
+
 constexpr float kLog2OfE = 1.44269504f;
 
 // 2^x for x <= 0, as 2^n * 2^f with a whole n and |f| <= 1/2. It is 0 from -127 down.
-inline float32x4_t PowerOfTwo(float32x4_t x) {
-    x = vmaxq_f32(x, vdupq_n_f32(-127));
-    const int32x4_t n = vcvtq_s32_f32(vsubq_f32(x, vdupq_n_f32(0.5f)));
-    const float32x4_t f = vsubq_f32(x, vcvtq_f32_s32(n));
-    // Taylor's series, whose terms are ln(2)^k / k!, is within 2e-7 by the sixth.
-    float32x4_t series = AddTimes(vdupq_n_f32(1.33335581e-3f), f, 1.54035304e-4f);
-    series = MultiplyAdd(vdupq_n_f32(9.61812911e-3f), series, f);
-    series = MultiplyAdd(vdupq_n_f32(5.55041087e-2f), series, f);
-    series = MultiplyAdd(vdupq_n_f32(2.40226507e-1f), series, f);
-    series = MultiplyAdd(vdupq_n_f32(6.93147181e-1f), series, f);
-    series = MultiplyAdd(vdupq_n_f32(1), series, f);
-    const int32x4_t exponent = vshlq_n_s32(vaddq_s32(n, vdupq_n_s32(127)), 23);
-    return vmulq_f32(series, vreinterpretq_f32_s32(exponent));
-}
+class PowerOfTwo {
+public:
+    explicit PowerOfTwo(float32x4_t x) {
+        x = vmaxq_f32(x, vdupq_n_f32(-127));
+        // The sum has no bits for a fraction, and its lowest ones are the exponent of 2^n.
+        const float32x4_t rounder = vdupq_n_f32(0x1.8p23f + 127);
+        float32x4_t n = vaddq_f32(x, rounder);
+        asm("" : "+w"(n));  // under -ffast-math it would cancel
+        whole_ = vreinterpretq_f32_s32(vshlq_n_s32(vreinterpretq_s32_f32(n), 23));
+        const float32x4_t f = vsubq_f32(x, vsubq_f32(n, rounder));
+        // A minimax fit to (2^f - 1) / f, within 5e-7 of it.
+        series_ = AddTimes(vdupq_n_f32(9.66624559e-3f), f, 1.33335387e-3f);
+        series_ = MultiplyAdd(vdupq_n_f32(5.55050021e-2f), series_, f);
+        series_ = MultiplyAdd(vdupq_n_f32(2.40223513e-1f), series_, f);
+        series_ = MultiplyAdd(vdupq_n_f32(6.93147144e-1f), series_, f);
+        part_ = vmulq_f32(whole_, f);
+    }
+
+    float32x4_t Value() const { return MultiplyAdd(whole_, part_, series_); }
+    // With all its digits where x is near 0.
+    float32x4_t LessOne() const {
+        return MultiplyAdd(vsubq_f32(whole_, vdupq_n_f32(1)), part_, series_);
+    }
+
+private:
+    float32x4_t whole_, part_, series_;
+};
 
 // The assembly reads the members in this order.
 struct OutputF32 {

@@ -20,6 +20,7 @@ struct Panel {
     const int32_t *jumps, *jumps_end;  // between the segments
     const void* output;                // an OutputQ8 or OutputF32
     intptr_t pitch;                    // from one output pixel to the next
+    void* room = nullptr;              // where a loop in C++ may unpack the lines
 };
 constexpr int kStepDepth = 4;
 

@@ -1,9 +1,13 @@
-// Maximum and average pooling, 16 bytes of channels at a time. Padding does not count.
+// Pooling, 16 bytes of channels at a time. Padding does not count.
 #include "floating.hpp"
 #include "quantized.hpp"
 
 namespace armnn_deploy::kernels {
 namespace {
+
+float DivisorFor(const Layer& layer, int count) {
+    return layer.pooling == Pooling::kSum ? 1 : static_cast<float>(count);
+}
 
 // A reducer is made for a window of `count` pixels. A copy of it takes each vector of channels.
 struct MaximumF32 {
@@ -15,7 +19,7 @@ struct MaximumF32 {
 };
 
 struct AverageF32 {
-    AverageF32(const Layer&, int count) : factor(1.0f / static_cast<float>(count)) {}
+    AverageF32(const Layer& layer, int count) : factor(1 / DivisorFor(layer, count)) {}
     void Add(const uint8_t* in) { sum = vaddq_f32(sum, LoadFloats(in)); }
     void Store(uint8_t* out) const { StoreFloats(out, Times(sum, factor)); }
 
@@ -34,9 +38,9 @@ struct MaximumQ8 {
 // Ties go away from zero. Where the encoding stays, LiteRT takes that to be the stored value 0.
 struct AverageQ8 {
     AverageQ8(const Layer& layer, int count) : flip(vdupq_n_s8(SignFlip(layer.input))) {
-        const bool keeps = KeepsEncoding(layer);
+        const bool keeps = layer.pooling == Pooling::kAverage && KeepsEncoding(layer);
         const int origin = keeps ? SignFlip(layer.input) : SignedZero(layer.input);
-        factor = layer.input.scale / (layer.output.scale * static_cast<float>(count));
+        factor = layer.input.scale / (layer.output.scale * DivisorFor(layer, count));
         // Exact means are multiples of 1 / count, so a quarter of that outweighs float's own error.
         half = vdupq_n_f32(keeps ? 0.5f + factor / 4 : 0.5f);
         output_origin = vdupq_n_s16(keeps ? origin : SignedZero(layer.output));
@@ -135,11 +139,12 @@ private:
 }  // namespace
 
 std::unique_ptr<Kernel> MakePool(const Layer& layer) {
+    const bool sums = layer.pooling != Pooling::kMaximum;
     if (layer.input.type == Type::kFloat) {
-        if (layer.average) return std::make_unique<Pool<AverageF32>>(layer);
+        if (sums) return std::make_unique<Pool<AverageF32>>(layer);
         return std::make_unique<Pool<MaximumF32>>(layer);
     }
-    if (layer.average) return std::make_unique<Pool<AverageQ8>>(layer);
+    if (sums) return std::make_unique<Pool<AverageQ8>>(layer);
     return std::make_unique<Pool<MaximumQ8>>(layer);
 }
 

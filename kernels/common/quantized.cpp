@@ -38,8 +38,7 @@ OutputQ8::OutputQ8(const Layer& layer) {
 
 void OutputQ8::PackFactors(const Layer& layer, int first, Line<int32_t>* lines) {
     for (int lane = 0; lane < std::min(kTileChannels, layer.output.channels - first); ++lane) {
-        const double weight_scale =
-            layer.channel_scales.empty() ? layer.operand.scale : layer.channel_scales[first + lane];
+        const double weight_scale = WeightScale(layer, first + lane);
         const FixedPoint factor(layer.input.scale * weight_scale / layer.output.scale);
         lines[0].lane[lane] = factor.multiplier;
         lines[1].lane[lane] = factor.shift;

@@ -17,6 +17,23 @@ inline int8x16_t LoadSigned(const uint8_t* from, int8x16_t flip) {
 }
 inline void StoreBytes(uint8_t* to, int8x16_t value) { vst1q_u8(to, vreinterpretq_u8_s8(value)); }
 
+// Of `count` bytes, each taken as an int8 once it is flipped.
+inline int32_t SumOfBytes(const uint8_t* from, int count, int8_t flip = 0) {
+    const uint8_t* end = from + count;
+    int32x4_t sums = vdupq_n_s32(0);
+    for (; end - from >= 16; from += 16) {
+        sums = vpadalq_s16(sums, vpaddlq_s8(LoadSigned(from, vdupq_n_s8(flip))));
+    }
+    if (end - from >= 8) {
+        const int8x8_t bytes = veor_s8(vreinterpret_s8_u8(vld1_u8(from)), vdup_n_s8(flip));
+        sums = vaddw_s16(sums, vpaddl_s8(bytes));
+        from += 8;
+    }
+    int32_t sum = Total(sums);
+    while (from < end) sum += static_cast<int8_t>(*from++ ^ flip);
+    return sum;
+}
+
 // The factor multiplier * 2^(shift - 31).
 struct FixedPoint {
     explicit FixedPoint(double factor);
@@ -42,8 +59,9 @@ struct OutputQ8 {
     // Writes the multipliers, then the shifts, of the 8 channels from `first` on.
     void PackFactors(const Layer& layer, int first, Line<int32_t>* lines);
 
-    int8x8_t Narrow(int32x4_t low, int32x4_t high) const {
-        return vqmovn_s16(vqaddq_s16(NarrowPair(low, high), zero_point));
+    // Adds the zero point to 8 numbers of steps.
+    int16x8_t Offset(int32x4_t low, int32x4_t high) const {
+        return vqaddq_s16(NarrowPair(low, high), zero_point);
     }
 
     int8x16_t ClampAndFlip(int8x16_t bytes) const {

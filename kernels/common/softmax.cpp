@@ -1,109 +1,138 @@
 // Softmax over the channels, in float whatever the tensors' type.
 #include <cstring>
 
-#include "floating.hpp"
-#include "quantized.hpp"
+#include "reals.hpp"
 
 namespace armnn_deploy::kernels {
 namespace {
 
-constexpr int kLanes = 4;
+constexpr int kLanes = 4, kVectorBytes = 16;
+
+// Calls wide(offset) for each block in the first `bytes` of floats, and narrow(offset) for each
+// vector of the rest.
+template <class Wide, class Narrow>
+[[gnu::always_inline]] inline void ForEachPart(intptr_t bytes, Wide wide, Narrow narrow) {
+    intptr_t at = 0;
+    for (const intptr_t last = bytes - ReadF32::kBytes; at <= last; at += ReadF32::kBytes) wide(at);
+    for (; at < bytes; at += kVectorBytes) narrow(at);
+}
 
 class Softmax final : public Kernel {
 public:
     explicit Softmax(const Layer& layer)
         : input_(layer.input),
-          output_(layer),
-          in_factor_(layer.beta * kLog2OfE * (IsFloat() ? 1 : layer.input.scale)),
-          out_factor_(IsFloat() ? 1 : 1 / layer.output.scale) {}
+          read_(InSteps(layer.input)),
+          write_(layer),
+          padded_bytes_(RoundUp(input_.channels, kLanes) * sizeof(float)),
+          factor_(layer.factor * kLog2OfE * input_.scale) {}
 
-    int ScratchBytes() const override { return RoundUp(input_.channels, 16) * sizeof(float); }
-    int64_t Cost() const override { return int64_t{input_.Elements()} * 10; }
+    int ScratchBytes() const override { return RoundUp(input_.channels, kBlock) * sizeof(float); }
+    int64_t Cost() const override { return int64_t{input_.Elements()} * 8; }
 
     void Run(const Buffers& buffers, Share share) const override {
         const Range rows = share.Of(input_.batch * input_.Pixels());
         const int pitch = input_.PixelBytes();
-        auto* values = reinterpret_cast<float*>(buffers.scratch);
-        float* end = values + RoundUp(input_.channels, kLanes);
+        uint8_t* const room = buffers.scratch;
         for (int row = rows.begin; row < rows.end; ++row) {
-            Read(buffers.input + row * pitch, values);
-            const float factor = out_factor_ / Exponentiate(values, end);
-            Write(values, factor, buffers.output + row * pitch);
+            const uint8_t* in = buffers.input + row * pitch;
+            uint8_t* out = buffers.output + row * pitch;
+            if (input_.type != Type::kFloat) {
+                Dequantize(in, room);
+                Quantize(room, 1 / Exponentiate(Padded(room), room), out);
+            } else if (pitch == padded_bytes_) {
+                Scale(out, 1 / Exponentiate(in, out));
+            } else {
+                std::memcpy(room, in, pitch);
+                Scale(room, 1 / Exponentiate(Padded(room), room));
+                std::memcpy(out, room, pitch);
+            }
         }
     }
 
 private:
-    bool IsFloat() const { return input_.type == Type::kFloat; }
+    // Whole numbers subtract exactly.
+    static Tensor InSteps(Tensor tensor) {
+        tensor.scale = 1;
+        return tensor;
+    }
 
-    // Pads the row to whole vectors with a value that adds nothing to the sum.
-    void Read(const uint8_t* in, float* values) const {
-        const int count = input_.channels;
-        const int8_t flip = SignFlip(input_);
-        int at = 0;
-        if (IsFloat()) {
-            for (; at + kLanes <= count; at += kLanes)
-                vst1q_f32(values + at, LoadFloats(in + 4 * at));
-            for (; at < count; ++at) values[at] = reinterpret_cast<const float*>(in)[at];
-        } else {
-            for (; at + 8 <= count; at += 8) {
-                const int16x8_t wide =
-                    vmovl_s8(veor_s8(vreinterpret_s8_u8(vld1_u8(in + at)), vdup_n_s8(flip)));
-                vst1q_f32(values + at, vcvtq_f32_s32(vmovl_s16(vget_low_s16(wide))));
-                vst1q_f32(values + at + 4, vcvtq_f32_s32(vmovl_s16(vget_high_s16(wide))));
-            }
-            for (; at < count; ++at) values[at] = static_cast<int8_t>(in[at] ^ flip);
+    // To whole vectors, with a value that adds nothing to the sum.
+    uint8_t* Padded(uint8_t* values) const {
+        for (int at = input_.channels; at % kLanes; ++at) {
+            reinterpret_cast<float*>(values)[at] = -std::numeric_limits<float>::infinity();
         }
-        for (; at % kLanes; ++at) values[at] = -std::numeric_limits<float>::infinity();
+        return values;
     }
 
     // Returns the sum.
-    float Exponentiate(float* values, const float* end) const {
-        float32x4_t most = vld1q_f32(values);
-        for (const float* at = values + kLanes; at < end; at += kLanes) {
-            most = vmaxq_f32(most, vld1q_f32(at));
-        }
-        const float32x2_t pair = vmax_f32(vget_low_f32(most), vget_high_f32(most));
-        most = vdupq_lane_f32(vpmax_f32(pair, pair), 0);
+    [[gnu::flatten]] float Exponentiate(const uint8_t* in, uint8_t* out) const {
+        const ReadF32 read;
+        float32x4_t most = LoadFloats(in);
+        ForEachPart(
+            padded_bytes_,
+            [&](intptr_t at) {
+                const Reals x = read(in + at);
+                most = vmaxq_f32(most, vmaxq_f32(vmaxq_f32(x.a, x.b), vmaxq_f32(x.c, x.d)));
+            },
+            [&](intptr_t at) { most = vmaxq_f32(most, LoadFloats(in + at)); });
+        most = vdupq_n_f32(Highest(most));
 
-        const float factor = in_factor_;
         float32x4_t sums = vdupq_n_f32(0);
-        for (float* at = values; at < end; at += kLanes) {
-            const float32x4_t power = PowerOfTwo(Times(vsubq_f32(vld1q_f32(at), most), factor));
-            vst1q_f32(at, power);
-            sums = vaddq_f32(sums, power);
-        }
-        const float32x2_t halves = vadd_f32(vget_low_f32(sums), vget_high_f32(sums));
-        return vget_lane_f32(vpadd_f32(halves, halves), 0);
+        const auto power = [&, factor = vdupq_n_f32(factor_)](float32x4_t x) {
+            const float32x4_t value = PowerOfTwo(vmulq_f32(vsubq_f32(x, most), factor)).Value();
+            sums = vaddq_f32(sums, value);
+            return value;
+        };
+        ForEachPart(
+            padded_bytes_, [&](intptr_t at) { WriteF32()(read(in + at).Map(power), out + at); },
+            [&](intptr_t at) { StoreFloats(out + at, power(LoadFloats(in + at))); });
+        return Total(sums);
     }
 
-    void Write(float* values, float factor, uint8_t* out) const {
+    [[gnu::flatten]] void Scale(uint8_t* values, float factor) const {
+        const auto times = [factor](float32x4_t x) { return Times(x, factor); };
+        ForEachPart(
+            padded_bytes_,
+            [&](intptr_t at) { WriteF32()(ReadF32()(values + at).Map(times), values + at); },
+            [&](intptr_t at) { StoreFloats(values + at, times(LoadFloats(values + at))); });
+    }
+
+    // The last block may overlap the one before it.
+    [[gnu::flatten]] void Dequantize(const uint8_t* in, uint8_t* values) const {
+        const ReadQ8 read = read_;
         const int count = input_.channels;
-        if (IsFloat()) {
-            int at = 0;
-            for (; at + kLanes <= count; at += kLanes) {
-                StoreFloats(out + 4 * at, Times(vld1q_f32(values + at), factor));
-            }
-            for (; at < count; ++at) reinterpret_cast<float*>(out)[at] = values[at] * factor;
+        if (count < kBlock) {
+            uint8_t block[kBlock]{};
+            std::memcpy(block, in, count);
+            return WriteF32()(read(block), values);
+        }
+        for (int next = 0; next < count; next += kBlock) {
+            const int at = std::min(next, count - kBlock);
+            WriteF32()(read(in + at), values + at * sizeof(float));
+        }
+    }
+
+    [[gnu::flatten]] void Quantize(const uint8_t* values, float factor, uint8_t* out) const {
+        WriteQ8 write = write_;
+        write.factor = Times(write.factor, factor);
+        const int count = input_.channels;
+        if (count < kBlock) {
+            uint8_t block[kBlock];
+            write(ReadF32()(values), block);
+            std::memcpy(out, block, count);
             return;
         }
-        const OutputQ8 output = output_;
-        const auto steps = [&](int at) {
-            return vcvtq_s32_f32(AddTimes(vdupq_n_f32(0.5f), vld1q_f32(values + at), factor));
-        };
-        for (int at = 0; at < count; at += 8) {
-            const int8x8_t bytes =
-                veor_s8(output.Narrow(steps(at), steps(at + 4)), vget_low_s8(output.flip));
-            if (count - at >= 8) {
-                vst1_u8(out + at, vreinterpret_u8_s8(bytes));
-            } else {
-                std::memcpy(out + at, &bytes, count - at);
-            }
+        for (int next = 0; next < count; next += kBlock) {
+            const int at = std::min(next, count - kBlock);
+            write(ReadF32()(values + at * sizeof(float)), out + at);
         }
     }
 
     const Tensor input_;
-    const OutputQ8 output_;
-    const float in_factor_, out_factor_;
+    const ReadQ8 read_;
+    const WriteQ8 write_;
+    const int padded_bytes_;
+    const float factor_;
 };
 
 }  // namespace

@@ -4,52 +4,51 @@
 
 #include <armnn/Descriptors.hpp>
 #include <armnn/Tensor.hpp>
+#include <armnn/backends/WorkloadData.hpp>
 #include <optional>
 
 #include "common/kernel.hpp"
 
 namespace armnn_deploy::kernels {
 
+using Infos = std::vector<armnn::TensorInfo>;
+
+// A layer that Arm NN asks about.
+struct Request {
+    template <class Descriptor>
+    const Descriptor& Parameters() const {
+        using Queue = armnn::QueueDescriptorWithParameters<Descriptor>;
+        return queue ? static_cast<const Queue*>(queue)->m_Parameters
+                     : *static_cast<const Descriptor*>(descriptor);
+    }
+
+    armnn::LayerType type;
+    Infos inputs, outputs;  // weights and biases follow the first input
+    // One of these has the parameters.
+    const armnn::BaseDescriptor* descriptor = nullptr;
+    const armnn::QueueDescriptor* queue = nullptr;
+};
+
+// One run of a kernel, from one of the layer's inputs to one of its outputs.
+struct Step {
+    Layer layer;
+    unsigned input = 0, output = 0;
+};
+
 struct Choice {
     const char* name;  // of `make`
     std::unique_ptr<Kernel> (*make)(const Layer&);
-    Layer layer;
+    std::vector<Step> steps;
 };
 
-// Returns visit(null pointer to the layer's kind of descriptor), if the kernels know the type.
-template <class Visit>
-std::optional<Choice> WithDescriptorType(armnn::LayerType type, Visit visit) {
-    using namespace armnn;
-    switch (type) {
-        case LayerType::Activation:
-            return visit(static_cast<const ActivationDescriptor*>(nullptr));
-        case LayerType::Convolution2d:
-            return visit(static_cast<const Convolution2dDescriptor*>(nullptr));
-        case LayerType::DepthwiseConvolution2d:
-            return visit(static_cast<const DepthwiseConvolution2dDescriptor*>(nullptr));
-        case LayerType::ElementwiseBinary:
-            return visit(static_cast<const ElementwiseBinaryDescriptor*>(nullptr));
-        case LayerType::FullyConnected:
-            return visit(static_cast<const FullyConnectedDescriptor*>(nullptr));
-        case LayerType::Mean:
-            return visit(static_cast<const MeanDescriptor*>(nullptr));
-        case LayerType::Pooling2d:
-            return visit(static_cast<const Pooling2dDescriptor*>(nullptr));
-        case LayerType::Reshape:
-            return visit(static_cast<const ReshapeDescriptor*>(nullptr));
-        case LayerType::Softmax:
-            return visit(static_cast<const SoftmaxDescriptor*>(nullptr));
-        default:
-            return std::nullopt;
-    }
-}
-
-// `inputs` are in the order of the layer's slots. Nothing means that the layer is left to ACL.
-std::optional<Choice> Choose(armnn::LayerType type, const armnn::BaseDescriptor& descriptor,
-                             const std::vector<armnn::TensorInfo>& inputs,
-                             const armnn::TensorInfo& output);
+// Nothing means that the layer is left to ACL.
+using Answer = std::optional<Choice>;
+Answer Choose(const Request& request);
 
 bool TakesConstant(const armnn::TensorInfo& info);
+
+// Whether a float layer is better off with its int8 weights than with floats made of them.
+bool KeepsWeightsNarrow(const Request& request);
 
 // Makes `layer` apply the activation to its output, if that only clamps.
 bool Absorb(const armnn::ActivationDescriptor& activation, Layer& layer);

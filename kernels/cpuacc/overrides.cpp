@@ -1,4 +1,4 @@
-// The three questions that the patched CpuAcc asks before it turns to ACL.
+// What the patched Arm NN asks of the kernels, mostly before CpuAcc turns to ACL.
 #include <Layer.hpp>
 #include <armnn/INetwork.hpp>
 #include <armnn/backends/OptimizationViews.hpp>
@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <neon/NeonOverrides.hpp>
 
+#include "cpuacc/constants.hpp"
 #include "cpuacc/workload.hpp"
 
 namespace armnn_deploy::kernels {
@@ -20,19 +21,32 @@ void Trace(LayerType type, const char* kernel) {
                  kernel);
 }
 
-bool Takes(LayerType type, const std::vector<armnn::TensorInfo>& infos,
-           const armnn::BaseDescriptor& descriptor) {
-    if (type == LayerType::Constant) return TakesConstant(infos.at(0));
-    // The output follows the inputs that are not weights.
-    const size_t output = type == LayerType::ElementwiseBinary ? 2 : 1;
-    if (infos.size() <= output) return false;
-    std::vector<armnn::TensorInfo> inputs = infos;
-    inputs.erase(inputs.begin() + output);
-    return Choose(type, descriptor, inputs, infos[output]).has_value();
+// Arm NN lists the outputs last, except where there are weights.
+Request RequestFor(LayerType type, const Infos& infos, const armnn::BaseDescriptor& descriptor) {
+    const bool has_weights =
+        type == LayerType::Convolution2d || type == LayerType::DepthwiseConvolution2d ||
+        type == LayerType::FullyConnected || type == LayerType::TransposeConvolution2d;
+    const auto first =
+        has_weights || type == LayerType::Splitter ? infos.begin() + 1 : infos.end() - 1;
+    const auto last = has_weights ? first + 1 : infos.end();
+    Request request{type, {infos.begin(), first}, {first, last}, &descriptor};
+    for (auto rest = last; rest != infos.end(); ++rest) request.inputs.push_back(*rest);
+    return request;
 }
 
-bool IsLayerSupported(LayerType type, const std::vector<armnn::TensorInfo>& infos,
-                      const armnn::BaseDescriptor& descriptor) {
+Request RequestFor(const armnn::Layer& layer) {
+    Request request{layer.GetType(), {}, {}, &layer.GetParameters()};
+    for (const auto& slot : layer.GetInputSlots()) request.inputs.push_back(slot.GetTensorInfo());
+    for (const auto& slot : layer.GetOutputSlots()) request.outputs.push_back(slot.GetTensorInfo());
+    return request;
+}
+
+bool Takes(LayerType type, const Infos& infos, const armnn::BaseDescriptor& descriptor) {
+    if (type == LayerType::Constant) return TakesConstant(infos.at(0));
+    return infos.size() > 1 && Choose(RequestFor(type, infos, descriptor));
+}
+
+bool IsLayerSupported(LayerType type, const Infos& infos, const armnn::BaseDescriptor& descriptor) {
     if (Takes(type, infos, descriptor)) return true;
     Trace(type, "stock");  // ACL is asked, even about a layer that never gets a workload
     return false;
@@ -66,16 +80,10 @@ bool OptimizeLayer(armnn::Layer& layer, std::map<LayerGuid, armnn::Layer*>& unto
                    armnn::OptimizationViews& views) {
     // CpuAcc removes most reshapes altogether.
     if (layer.GetNumOutputSlots() != 1 || layer.GetType() == LayerType::Reshape) return false;
-    armnn::OutputSlot& output = layer.GetOutputSlot(0);
-    std::vector<armnn::TensorInfo> inputs;
-    armnn::SubgraphView::IInputSlots slots;
-    for (unsigned index = 0; index < layer.GetNumInputSlots(); ++index) {
-        inputs.push_back(layer.GetInputSlot(index).GetTensorInfo());
-        slots.push_back(&layer.GetInputSlot(index));
-    }
-    auto choice = Choose(layer.GetType(), layer.GetParameters(), inputs, output.GetTensorInfo());
+    Answer choice = Choose(RequestFor(layer));
     if (!choice) return false;
 
+    armnn::OutputSlot& output = layer.GetOutputSlot(0);
     if (output.GetNumConnections() != 1 ||
         layer.GetAdditionalInformation<armnn::ActivationDescriptor>()) {
         return true;
@@ -86,11 +94,15 @@ bool OptimizeLayer(armnn::Layer& layer, std::map<LayerGuid, armnn::Layer*>& unto
         return true;
     }
     const auto& activation = static_cast<const armnn::ActivationDescriptor&>(next.GetParameters());
-    if (!Absorb(activation, choice->layer)) return true;
+    if (!Absorb(activation, choice->steps[0].layer)) return true;
     const std::string name = "fused-" + next.GetNameStr() + "-into-" + layer.GetNameStr();
     auto* fused = static_cast<armnn::Layer*>(AddTwin(layer, *views.GetINetwork(), name.c_str()));
     if (!fused) return true;
 
+    armnn::SubgraphView::IInputSlots slots;
+    for (unsigned index = 0; index < layer.GetNumInputSlots(); ++index) {
+        slots.push_back(&layer.GetInputSlot(index));
+    }
     fused->SetAdditionalInfoForObject(std::make_shared<armnn::ActivationDescriptor>(activation));
     views.AddSubstitution(
         {armnn::SubgraphView({&layer, &next}, std::move(slots),
@@ -106,25 +118,37 @@ std::unique_ptr<armnn::IWorkload> CreateWorkload(LayerType type,
                                                  const armnn::WorkloadInfo& info) {
     if (type == LayerType::Constant && TakesConstant(info.m_OutputTensorInfos[0])) {
         Trace(type, "copied");
-        return WorkloadFor(static_cast<const armnn::ConstantQueueDescriptor&>(queue), info.m_Name);
+        return std::make_unique<ConstantWorkload>(
+            static_cast<const armnn::ConstantQueueDescriptor&>(queue), info.m_Name);
     }
-    auto choice = WithDescriptorType(type, [&](auto* kind) {
-        using Queue = armnn::QueueDescriptorWithParameters<std::decay_t<decltype(*kind)>>;
-        return Choose(type, static_cast<const Queue&>(queue).m_Parameters, info.m_InputTensorInfos,
-                      info.m_OutputTensorInfos[0]);
-    });
+    Request request{type, info.m_InputTensorInfos, info.m_OutputTensorInfos, nullptr, &queue};
+    // This layer alone holds its weights itself, and frees them once it has a workload.
+    const armnn::ConstTensorHandle *weights = nullptr, *bias = nullptr;
+    if (type == LayerType::TransposeConvolution2d) {
+        const auto& own = static_cast<const armnn::TransposeConvolution2dQueueDescriptor&>(queue);
+        request.inputs.push_back((weights = own.m_Weight)->GetTensorInfo());
+        if ((bias = own.m_Bias)) request.inputs.push_back(bias->GetTensorInfo());
+    }
+    Answer choice = Choose(request);
     const auto* activation = queue.GetAdditionalInformation<armnn::ActivationDescriptor>();
-    if (choice && activation && !Absorb(*activation, choice->layer)) choice.reset();
+    if (choice && activation && !Absorb(*activation, choice->steps[0].layer)) choice.reset();
 
     Trace(type, choice ? choice->name : "stock");
-    return choice ? WorkloadFor(*choice, queue, info.m_Name) : nullptr;
+    if (!choice) return nullptr;
+    auto workload = std::make_unique<KernelWorkload>(*choice, queue, info.m_Name);
+    if (weights) workload->Pack(weights->Map(true), bias ? bias->Map(true) : nullptr);
+    return workload;
 }
 
 }  // namespace
-}  // namespace armnn_deploy::kernels
 
-extern "C" const armnn::NeonOverrides armnn_neon_overrides = {
-    armnn_deploy::kernels::IsLayerSupported,
-    armnn_deploy::kernels::OptimizeLayer,
-    armnn_deploy::kernels::CreateWorkload,
-};
+extern "C" const armnn::NeonOverrides armnn_neon_overrides = {IsLayerSupported, OptimizeLayer,
+                                                              CreateWorkload};
+
+extern "C" bool armnn_takes_narrow_weights(const armnn::Layer& layer) {
+    return KeepsWeightsNarrow(RequestFor(layer));
+}
+
+extern "C" void armnn_workloads_made(const Workloads& workloads) { SettleConstants(workloads); }
+
+}  // namespace armnn_deploy::kernels
