@@ -123,7 +123,7 @@ def spectrogram(frames=12, length=64):
     return converted(net, _classifier(net, net.reshape(x, 1, frames, bins, 1)))
 
 
-class _Net16x8(Net):
+class Net16x8(Net):
     """16-bit activations, 8-bit weights and 64-bit biases."""
 
     def weights(self, source, shape, axis, *, per_channel=True, bias=True):
@@ -141,7 +141,7 @@ class _Net16x8(Net):
 
 
 def cnn_16x8():
-    net = _Net16x8("int16")
+    net = Net16x8("int16")
     return converted(net, _classifier(net, net.input(1, 12, 12, 3)))
 
 

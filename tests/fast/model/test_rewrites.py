@@ -14,6 +14,7 @@ from armnn_deploy.model.rewrites.editor import Editor
 from armnn_deploy.model.rewrites.table import Rewritten, for_armnn, for_reference, for_tflite
 from armnn_deploy.model.rewrites.whole_model import with_distinct_outputs, without_idle_subgraphs
 from support.models import TYPES, Net, options, random_inputs, reference_outputs
+from support.modern import Net16x8
 
 seeds = pytest.mark.parametrize("seed", range(6))
 for_both = pytest.mark.parametrize("rewrite", [for_armnn, for_tflite])
@@ -96,15 +97,44 @@ def test_gelu_of_few_axes(shape):
 
 def test_what_has_no_fast_equivalent_is_left_alone():
     net = Net("int8")
-    for model in (
-        gelu_model((2, 3), False, "int8"),
-        net.finish(net.conv(net.input(1, 4, 4, 3), 2)),
-    ):
-        graph = parsed(model)
-        for rewrite in (for_armnn, for_tflite):
-            assert rewrite(Editor(graph), *graph.operators) == Rewritten(graph.operators, ())
-        for rewrite in (for_reference, with_distinct_outputs, without_idle_subgraphs):
-            assert rewrite(graph) is graph
+    graph = parsed(net.finish(net.conv(net.input(1, 4, 4, 3), 2)))
+    for rewrite in (for_armnn, for_tflite):
+        assert rewrite(Editor(graph), *graph.operators) == Rewritten(graph.operators, ())
+    for rewrite in (for_reference, with_distinct_outputs, without_idle_subgraphs):
+        assert rewrite(graph) is graph
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+@pytest.mark.parametrize("approximate", [False, True])
+def test_quantised_gelu_is_computed_in_float(dtype, approximate):
+    model = gelu_model((8, 300), approximate, dtype)
+    new = rewritten(model)
+    assert (names(new)[0], names(new)[-1]) == ("DEQUANTIZE", "QUANTIZE")
+    assert_agree(model, new, steps=1)
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        lambda n, x: n.conv(x, 5, activation="RELU6"),
+        lambda n, x: n.conv(x, 5, per_channel=False),
+        lambda n, x: n.depthwise(x, 2),
+        lambda n, x: n.dense(x, 7, bias=False),
+        lambda n, x: n.pool(x, "AVERAGE", 3),
+        lambda n, x: n.binary("ADD", x, n.constant(4)),
+        lambda n, x: n.binary("MUL", x, x),
+        lambda n, x: n.mean(x),
+    ],
+)
+def test_16_bit_layers_are_computed_in_float(layer):
+    net = Net16x8("int16")
+    model = net.finish(layer(net, net.input(1, 6, 6, 4)))
+    new = rewritten(model)
+    assert names(new)[-2:] == [*names(model), "QUANTIZE"]
+    # LiteRT would round the inputs of a float layer with int8 weights, and Arm NN does not.
+    graph = parsed(new)
+    weights = {n: in_floats(t) for n, t in graph.used.items() if t.dtype == "int8"}
+    assert_agree(model, tflite.serialize(graph.with_tensors(weights)), steps=1)
 
 
 @seeds

@@ -13,7 +13,7 @@ from armnn_deploy.model.rewrites.draft import Draft, stored_values
 _MEDIAPIPE_OPTIONS = struct.Struct("<3i")
 _MEDIAPIPE_PADDINGS = {1: schema.Padding.SAME, 2: schema.Padding.VALID}
 # Below this many channels, cutting a part out and putting it back costs more than the zeros do.
-_NARROWEST_PART = 16
+_NARROWEST_PART = 8
 
 
 def mediapipe_transposed(draft: Draft) -> None:

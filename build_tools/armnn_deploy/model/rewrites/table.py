@@ -8,6 +8,7 @@ from armnn_deploy.model.rewrites import (
     activations,
     broadcasts,
     convolutions,
+    floats,
     older_kernels,
     weights,
 )
@@ -27,6 +28,8 @@ _FOR_BOTH: _Table = {
 }
 _FOR_ARMNN: _Table = {
     **_FOR_BOTH,
+    floats.quantized_gelu: "It is computed in float, as Arm NN has no table to look it up in.",
+    floats.sixteen_bits: "It is computed in float, as Arm NN has no fast kernel for 16 bits.",
     activations.gelu: "It became x times the LOGISTIC of a polynomial, as Arm NN lacks GELU.",
     activations.bounded_relu: "It became a clamp from other operators, as Arm NN lacks it.",
     activations.fused_bounded_relu: "Its RELU_N1_TO_1 was taken out, as Arm NN cannot fuse that.",
