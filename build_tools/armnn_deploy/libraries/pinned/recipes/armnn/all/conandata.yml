@@ -126,3 +126,15 @@ patches:
       patch_description: Let the tuned kernels keep the int8 weights of a float layer as they are
       patch_type: conan
       pinned_only: true
+    - patch_file: patches/keep-ports-bound.patch
+      patch_description: Each inference made and checked new workloads to copy its inputs and outputs
+      patch_type: conan
+      pinned_only: true
+    - patch_file: patches/parse-rescaling-squared-difference.patch
+      patch_description: The tensors of a quantised SQUARED_DIFFERENCE have scales of their own, which both backends handle
+      patch_type: bugfix
+      pinned_only: true
+    - patch_file: patches/copy-buffers-whole.patch
+      patch_description: The parser copied the weights one byte at a time
+      patch_type: conan
+      pinned_only: true
