@@ -88,7 +88,7 @@ double TimedInference(Model& model) {
     return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
-// The first inference also rearranges the weights, so it stands apart from the others.
+// The first inference also allocates, and ACL rearranges weights in it, so it stands apart.
 void Summarise(std::vector<double> times, Report& report) {
     report.Timed(times);
     const double first = times.front();

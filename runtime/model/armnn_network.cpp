@@ -60,7 +60,7 @@ bool CanBeWrittenInPlace(const armnn::IConnectableLayer& output) {
 
 }  // namespace
 
-ArmnnNetwork::ArmnnNetwork(const Bytes& file, const Settings& settings, Memory memory) {
+ArmnnNetwork::ArmnnNetwork(Bytes file, const Settings& settings, Memory memory) {
     BeginStage("parsing the model");
     armnn::INetworkPtr network = Parse(file);
     if (!ApplyPlacement(*network, file)) InheritPlacement(*network, file);
@@ -73,14 +73,15 @@ ArmnnNetwork::ArmnnNetwork(const Bytes& file, const Settings& settings, Memory m
     // The parser finds ports by name, which need not be unique. Its layers are in the model's
     // order.
     std::vector<armnn::LayerBindingId> input_ids;
-    std::vector<std::pair<armnn::LayerBindingId, std::string>> output_layers;
+    std::vector<std::string> output_names;
     ForEachLayer(*network, [&](const armnn::IConnectableLayer& layer, armnn::LayerBindingId id) {
         VerifyLayer(layer);
         if (layer.GetType() == armnn::LayerType::Input) {
             input_ids.push_back(id);
             AddPort(inputs, layer.GetName(), layer.GetOutputSlot(0).GetTensorInfo());
         } else if (layer.GetType() == armnn::LayerType::Output) {
-            output_layers.emplace_back(id, layer.GetName());
+            results_.push_back({id, {}});
+            output_names.emplace_back(layer.GetName());
             engine_.writes_in_place &= CanBeWrittenInPlace(layer);
         }
     });
@@ -97,14 +98,17 @@ ArmnnNetwork::ArmnnNetwork(const Bytes& file, const Settings& settings, Memory m
             fed_.push_back({id, {info, nullptr}});
             fed_ports_.push_back(port);
         }
+        for (auto& [result_id, tensor] : results_) {
+            if (layer.GetType() != armnn::LayerType::Output || id != result_id) continue;
+            tensor = {layer.GetInputSlot(0).GetConnection()->GetTensorInfo(), nullptr};
+        }
     });
-    engine_.Load(std::move(optimized));
-    for (auto& [id, name] : output_layers) {
-        const armnn::TensorInfo info = engine_.OutputInfo(id);
-        results_.push_back({id, {info, nullptr}});
-        AddPort(outputs, std::move(name), info);
+    for (std::size_t port = 0; port < results_.size(); ++port) {
+        AddPort(outputs, std::move(output_names[port]), results_[port].second.GetInfo());
     }
     DescribeAsStored(file, inputs, outputs);
+    Bytes().swap(file);  // before the weights are packed, which takes memory
+    engine_.Load(std::move(optimized));
     if (memory == Memory::kBorrowed) return;
     // Only now, so that a damaged size takes no memory.
     for (std::vector<Port>* ports : {&inputs, &outputs}) {

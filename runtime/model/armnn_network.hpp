@@ -13,7 +13,7 @@ public:
         kBorrowed,  // the caller sets their `data` before each run, and Arm NN works in place
     };
 
-    ArmnnNetwork(const Bytes& file, const Settings& settings, Memory memory);
+    ArmnnNetwork(Bytes file, const Settings& settings, Memory memory);
 
     void Run() override;
 

@@ -24,7 +24,8 @@ std::unique_ptr<Network> Load(Bytes file, Settings settings) {
     // ACL sizes a layer's workspace for the threads that there are when it is loaded.
     if (networks_alive > 0) settings.threads = 0;
     if (Trailer(file) != kForInterpreter) {
-        return std::make_unique<ArmnnNetwork>(file, settings, ArmnnNetwork::Memory::kOwn);
+        return std::make_unique<ArmnnNetwork>(std::move(file), settings,
+                                              ArmnnNetwork::Memory::kOwn);
     }
     if (const Loader load = InterpreterLoader()) return load(std::move(file), settings);
     throw std::runtime_error(

@@ -3,19 +3,27 @@
 The figures are instructions on a Cortex-A9, rounded from what `armnn-deploy bench` shows.
 """
 
+import re
 from collections.abc import Collection, Iterator
 
 from armnn_deploy.model.graph import Graph, Operator
 from armnn_deploy.model.stretches import Stretch, in_stretches
 
-_COST_OF_A_STRETCH = 14_000
-_COST_OF_A_LAYER = 5_000
-"""What Arm NN spends on a light layer, whatever its size, beyond what TFLite does."""
+_COST_OF_A_STRETCH = 4_000
+_COST_OF_A_LAYER_IN_ACL = 5_000
+"""What ACL spends on a light layer, whatever its size, beyond what TFLite does."""
+_GAIN_OF_A_TUNED_LAYER = 400
 _GAIN_OF_A_HEAVY_LAYER = 2_000
 _GAIN_PER_STEP = {"DEPTHWISE_CONV_2D": 3.0, "AVERAGE_POOL_2D": 6.0, "MAX_POOL_2D": 3.0}
 _GAIN_PER_MULTIPLICATION = 0.7
-_GAIN_PER_VALUE = {"SOFTMAX": 20, "TRANSPOSE": -8, "GATHER": -2}
-_GAIN_PER_QUANTIZED_VALUE = {"SUB": 90, "RSQRT": 300}
+_GAIN_PER_VALUE = {"SOFTMAX": 20, "LOGISTIC": 4, "TANH": 4, "GATHER": -2}
+_GAIN_PER_QUANTIZED_VALUE = {"SUB": 90, "RSQRT": 300, "SQUARED_DIFFERENCE": 90, "LOGISTIC": 0}
+_TUNED_TYPES = ("float32", "int8", "uint8", "int16")
+_TUNED = re.compile(
+    "ABS|ADD|CONCATENATION|DEPTH_TO_SPACE|(DE)?QUANTIZE|DIV|HARD_SWISH|(LEAKY_|P)?RELU6?|LOGISTIC|"
+    "M(AX|IN)IMUM|MEAN|MUL|NEG|(UN)?PACK|PAD(V2)?|RESIZE_.*|R?SQRT|(STRIDED_)?SLICE|SOFTMAX|"
+    "SPACE_TO_DEPTH|SPLIT(_V)?|SQUARE(D_DIFFERENCE)?|SUB|SUM|TANH|TRANSPOSE"
+)
 
 
 def better_on_tflite(graph: Graph, already: Collection[Operator]) -> Iterator[Operator]:
@@ -34,7 +42,9 @@ def _gain(graph: Graph, op: Operator) -> float:
         return -1
     result = graph.tensors[op.outputs[0]]
     per_value = _GAIN_PER_VALUE | (_GAIN_PER_QUANTIZED_VALUE if result.quantized else {})
-    return per_value.get(op.name, 0) * result.size - _COST_OF_A_LAYER
+    is_tuned = result.dtype in _TUNED_TYPES and _TUNED.fullmatch(op.name)
+    fixed = _GAIN_OF_A_TUNED_LAYER if is_tuned else -_COST_OF_A_LAYER_IN_ACL
+    return per_value.get(op.name, 0) * result.size + fixed
 
 
 def _most_gainful(graph: Graph, stretch: Stretch) -> Stretch:

@@ -35,7 +35,7 @@ class Cpu:
 
 A9 = Cpu("cortex-a9", "armv7", "arm-linux-gnueabihf", ("-mcpu=cortex-a9", "-mfpu=neon"))
 A53 = Cpu("cortex-a53", "aarch64", "aarch64-linux-gnu", ())
-A76 = Cpu("cortex-a76", "aarch64", "aarch64-linux-gnu", ("-march=armv8-a+dotprod",))
+A76 = Cpu("cortex-a76", "aarch64", "aarch64-linux-gnu", ("-march=armv8.2-a+dotprod",))
 
 
 def compile_properties(folder, cpu, compiler, *more):
