@@ -114,6 +114,7 @@ def print_loops(loops: Sequence[TimedLoop], functions: Functions) -> None:
 @click.option("--kernels", type=click.Choice(["tuned", "stock", "peer"]), default="tuned")
 @click.option("--check/--no-check", default=True, help="Without it, Arm NN gets the file as it is.")
 @click.option("--model-of", metavar="BOARD", help="Estimate for this board's core instead.")
+@click.option("--llvm-model", metavar="NAME", help="Estimate with this -mcpu of llvm-mca instead.")
 @click.option("--top", type=click.IntRange(1), default=15, help="Rows in each table.")
 @click.option("--listings", type=click.IntRange(0), default=0, help="Loops to disassemble.")
 def main(
@@ -122,6 +123,7 @@ def main(
     kernels: str,
     check: bool,
     model_of: str | None,
+    llvm_model: str | None,
     top: int,
     listings: int,
 ) -> None:
@@ -130,6 +132,7 @@ def main(
         estimator = Estimator.of(load_board(model_of or target))
         if estimator.arch != environment.board.arch:
             raise DeployError(f"{model_of} and {target} differ in their architecture")
+        estimator = replace(estimator, model=llvm_model or estimator.model)
         if kernels == "peer":
             flow, functions = peer_flow(environment, read)
         else:

@@ -14,14 +14,16 @@ class Core:
 
 
 # LLVM has no model of the Cortex-A72 or A76. Their nearest relatives are the A57, from which the
-# A72 was refined, and the Neoverse N1, which is the A76's core for servers.
+# A72 was refined, and the Neoverse N1, which is the A76's core for servers. Its model of the
+# A53 stalls each load behind the products before it, even in code that was scheduled for that
+# core, so the model of its successor, the A55, stands in.
 _CORES = {
     "cortex-a7": Core(0xC07, {}),
     "cortex-a8": Core(0xC08, {}),
     "cortex-a9": Core(0xC09, {"armv7": "cortex-a9"}),
     "cortex-a15": Core(0xC0F, {}),
-    "cortex-a35": Core(0xD04, {"aarch64": "cortex-a53"}),
-    "cortex-a53": Core(0xD03, {"aarch64": "cortex-a53"}),
+    "cortex-a35": Core(0xD04, {"aarch64": "cortex-a55"}),
+    "cortex-a53": Core(0xD03, {"aarch64": "cortex-a55"}),
     "cortex-a55": Core(0xD05, {"aarch64": "cortex-a55"}),
     "cortex-a57": Core(0xD07, {"aarch64": "cortex-a57"}),
     "cortex-a72": Core(0xD08, {"aarch64": "cortex-a57"}),

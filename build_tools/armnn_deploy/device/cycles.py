@@ -106,7 +106,8 @@ class Estimator:
         texts = {}
         for mode, group in by_mode.items():
             separator = bytes.fromhex(_SEPARATORS[mode])
-            source = [" ".join(map(hex, block.code + separator)) for block in group]
+            codes = (_thumb_code(it) if mode == "thumb" else it.code for it in group)
+            source = [" ".join(map(hex, code + separator)) for code in codes]
             listing = self._run(_MC, mode, ["--disassemble"], source)
             parts = re.split(r"(?m)^\s*(?:bkpt|brk)\s+#0$", listing)
             for block, part in zip(group, parts[:-1], strict=True):
@@ -137,6 +138,15 @@ def _is_thumb(block: Block) -> bool:
     first, second = halves[-1]
     is_branch = (first >> 11 == 0b11110 or first >> 8 in (0xE8, 0xF8)) and second >= 0x8000
     return is_branch or len(halves) > 4
+
+
+def _thumb_code(block: Block) -> bytes:
+    """Near a page's end QEMU looks at the next instruction, and reports that half of it too."""
+    end = 0
+    for _ in range(block.instructions):
+        size = 4 if block.code[end + 1 : end + 2] >= b"\xe8" else 2
+        end += size if end + size <= len(block.code) else 0
+    return block.code[:end]
 
 
 def _without_call(line: str) -> str:

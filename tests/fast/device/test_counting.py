@@ -90,3 +90,29 @@ def test_a_qemu_without_plugins_gives_way_to_one_with_them(spin, monkeypatch):
     counted = count(spin, 0, 0, marks=[address_of_spin(spin)])
     assert any("bookworm" in word for word in counted.run(spin, [], timeout=120).command)
     assert counted.arrivals[1][1] - counted.arrivals[0][1] == here[1][1] - here[0][1]
+
+
+# It holds 2 MiB, then 3 MiB, and never touches another 16.
+HOLD = r"""
+#include <stdlib.h>
+#include <string.h>
+
+int main(void) {
+    char* volatile memory = malloc(16 << 20);
+    for (int size = 2 << 20; size <= 3 << 20; size += 1 << 20) {
+        memory = malloc(size);
+        memset(memory, 1, size);
+        free(memory);
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("name", [WANDBOARD, "aarch64-raspberrypi4"])
+def test_the_peak_is_of_memory_that_is_in_use_at_once(tmp_path, name):
+    board, program = load_board(name), tmp_path / "hold"
+    command = [board.compiler, "-static", "-xc", "-", "-o", program]
+    subprocess.run(command, input=HOLD, text=True, check=True)
+    counter = InstructionCounter(Qemu(board), watches_memory=True)
+    counter.run(program, [], timeout=120).require()
+    assert counter.peak_memory == pytest.approx(3 << 20, rel=0.1)
