@@ -22,6 +22,7 @@ Runs a TFLite model on Arm NN. MODEL is a file, or the name of an embedded model
   --place OP=B,...  run the operator with index OP on backend B
   --report FILE     write the layers, their backends and the peak heap as JSON
   --load-only       stop before the first inference
+  --start-up        print the time to the first result, and the peak resident memory
 
 Exit status: 0 success; 1 Arm NN failed; 2 unusable call or file; 3 crash.
 Example: armnn-run model.tflite --input image.npy --output-dir out --repeat 10
@@ -86,6 +87,8 @@ Options ParseOptions(int argc, char** argv) {
             options.action = Options::Action::kSelfTest;
         } else if (word == "--load-only") {
             options.load_only = true;
+        } else if (word == "--start-up") {
+            options.start_up = true;
         } else if (name == "--backends") {
             options.backends = Words(name, value());
         } else if (name == "--input") {

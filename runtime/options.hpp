@@ -21,6 +21,7 @@ struct Options {
     unsigned repeat = 1;
     unsigned samples = 1;
     bool load_only = false;
+    bool start_up = false;
 };
 
 extern const char kUsage[];

@@ -5,6 +5,7 @@
 #include <armnn_deploy/models.hpp>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "actions.hpp"
@@ -18,6 +19,7 @@ namespace {
 using armnn_deploy::Model;
 using armnn_deploy::Tensor;
 namespace detail = armnn_deploy::detail;
+using Clock = std::chrono::steady_clock;
 
 std::string LoneEmbeddedModel() {
     std::string names;
@@ -81,11 +83,26 @@ void Collect(const Model& model, std::vector<std::string>& values) {
     }
 }
 
+double MillisecondsSince(Clock::time_point start) {
+    return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
 double TimedInference(Model& model) {
-    using Clock = std::chrono::steady_clock;
     const Clock::time_point start = Clock::now();
     model.Run();
-    return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+    return MillisecondsSince(start);
+}
+
+// getrusage would give the peak of the shell that started us, if that was higher.
+void PrintStartUp(double first_result_ms) {
+    std::printf("first result after %.3f ms\n", first_result_ms);
+    std::FILE* status = std::fopen("/proc/self/status", "r");
+    if (!status) return;
+    for (char line[128]; std::fgets(line, sizeof line, status);) {
+        if (std::strncmp(line, "VmHWM:", 6) != 0) continue;
+        std::printf("peak resident memory: %ld KiB\n", std::strtol(line + 6, nullptr, 10));
+    }
+    std::fclose(status);
 }
 
 // The first inference also allocates, and ACL rearranges weights in it, so it stands apart.
@@ -105,6 +122,7 @@ void Summarise(std::vector<double> times, Report& report) {
 }  // namespace
 
 void RunModel(const Options& options) {
+    const Clock::time_point start = Clock::now();
     Report report(options.report);
     Model model = Load(options, report);
     if (options.load_only) return;
@@ -113,9 +131,13 @@ void RunModel(const Options& options) {
     if (!options.output_dir.empty()) detail::MakeFolders(options.output_dir);
     std::vector<std::string> outputs(model.OutputCount());
     std::vector<double> times;
+    double first_result_ms = 0;
     for (unsigned sample = 0; sample < options.samples; ++sample) {
         Feed(model, inputs, sample);
-        for (unsigned run = 0; run < options.repeat; ++run) times.push_back(TimedInference(model));
+        for (unsigned run = 0; run < options.repeat; ++run) {
+            times.push_back(TimedInference(model));
+            if (times.size() == 1) first_result_ms = MillisecondsSince(start);
+        }
         Collect(model, outputs);
     }
 
@@ -129,6 +151,7 @@ void RunModel(const Options& options) {
                           outputs[index]);
     }
     Summarise(std::move(times), report);
+    if (options.start_up) PrintStartUp(first_result_ms);
     BeginStage("unloading the network");
 }
 

@@ -35,6 +35,8 @@ _OF_THE_WHOLE = {
     "estimated cycles": "estimated_cycles",
     "to the first result": "first_result_instructions",
     "peak memory, bytes": "peak_memory_bytes",
+    "loading and the first": "first_result_ms",
+    "peak resident bytes": "peak_resident_bytes",
 }
 
 
@@ -56,16 +58,17 @@ class _Row:
 
 def _rows(result: BenchReport) -> list[_Row]:
     measured = result.columns
+    totals = [
+        _Row(label, "", values, is_total=True)
+        for label, name in _OF_THE_WHOLE.items()
+        if any(values := [getattr(it, name) for it in measured])
+    ]
     if latencies := [it.latency_ms for it in measured if it.latency_ms]:
         names = (field.name for field in fields(Latency))
-        return [_Row(name, "", [getattr(it, name) for it in latencies]) for name in names]
+        return [_Row(name, "", [getattr(it, name) for it in latencies]) for name in names] + totals
     if not measured:
         return []
     undivided = [None] * (len(measured) - len(result.measurements))
-    totals = (
-        _Row(label, "", [getattr(it, name) for it in measured], is_total=True)
-        for label, name in _OF_THE_WHOLE.items()
-    )
     return [
         *(
             _Row(
@@ -76,7 +79,7 @@ def _rows(result: BenchReport) -> list[_Row]:
             for op, *more in zip(*(it.operators or () for it in result.measurements), strict=True)
         ),
         _Row("runtime and copies", "", [it.other_instructions for it in measured]),
-        *(row for row in totals if any(row.values)),
+        *totals,
     ]
 
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import count, pairwise
 from typing import Literal
 
@@ -24,7 +24,7 @@ from armnn_deploy.libraries.pinned.symbols import (
     STARTS_LAYER,
     STARTS_STEP,
 )
-from armnn_deploy.link.runner import Failure, Run, Runner
+from armnn_deploy.link.runner import Failure, Run, Runner, StartUp
 from armnn_deploy.model.deployment import Layout
 from armnn_deploy.model.graph import Graph
 
@@ -74,15 +74,22 @@ class Measurement:
     first_result_instructions: int | None = None
     """From the program's first instruction to the end of its first inference."""
     peak_memory_bytes: int | None = None
-    """Resident, of the heap and of mapped files such as the model, without code and stack."""
+    """Under QEMU: the heap and mapped files such as the model, without code and stack."""
+    first_result_ms: float | None = None
+    """On a board: from the start of loading the model to the end of the first inference."""
+    peak_resident_bytes: int | None = None
+    """On a board: all of the process, as Linux counts it."""
+
+    def with_start_up(self, start_up: StartUp | None) -> "Measurement":
+        return replace(self, **asdict(start_up)) if start_up else self
 
 
 @dataclass(frozen=True)
 class Extras:
-    """What to find out under QEMU, beside the instructions of a warm inference."""
+    """What to find out beside the cost of a warm inference."""
 
     start_up: bool = False
-    """The instructions to the first result, and the peak memory."""
+    """The cost of the first result, and the peak memory."""
     estimator: Estimator | None = None
 
     def counter(self, qemu: Qemu, starts_inference: int) -> InstructionCounter:
@@ -134,6 +141,8 @@ def measure(
         )
 
     if not isinstance(runner.device, Qemu):
+        if extras.start_up:  # without the report, which takes time and keeps the heap at its peak
+            column = column.with_start_up(run_on(runner.device, 1, reports=False).start_up)
         run = run_on(runner.device, 1 + runs)
         return run.failure or replace(column, latency_ms=Latency.of(run.times_ms))
 

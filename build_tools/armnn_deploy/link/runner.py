@@ -40,6 +40,19 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class StartUp:
+    first_result_ms: float
+    peak_resident_bytes: int | None
+    """Absent where /proc is not mounted."""
+
+    @classmethod
+    def printed_in(cls, text: str) -> "StartUp | None":
+        time = re.search(r"^first result after ([\d.]+) ms$", text, re.MULTILINE)
+        peak = re.search(r"^peak resident memory: (\d+) KiB$", text, re.MULTILINE)
+        return cls(float(time[1]), int(peak[1]) * 1024 if peak else None) if time else None
+
+
+@dataclass(frozen=True)
 class Run:
     failure: Failure | None
     outputs: tuple[bytes, ...]
@@ -53,6 +66,8 @@ class Run:
     peak_heap_bytes: int | None
     times_ms: tuple[float, ...]
     log: str
+    start_up: StartUp | None = None
+    """Of a run without a report."""
 
     @property
     def hangs(self) -> bool:
@@ -122,7 +137,7 @@ class Runner:
         """Unless it `reports`, the runner does no more than an application would."""
         arguments = ["model.tflite", *self.options(placement or {}), "--samples", str(samples)]
         arguments += ["--repeat", str(repeat), "--output-dir", "outputs"]
-        arguments += ["--report", "report.json"] if reports else []
+        arguments += ["--report", "report.json"] if reports else ["--start-up"]
         env = _TRACE_KERNELS if reports else {}
         limit = self.time_limit or timeout
         with tempfile.TemporaryDirectory() as name:
@@ -152,6 +167,7 @@ class Runner:
             times_ms=tuple(report.get("times_ms", ())),
             log=f"$ armnn-run {shlex.join(arguments)}\n{outcome.stdout}{outcome.stderr}"
             f"armnn-run {outcome.ending}\n",
+            start_up=StartUp.printed_in(outcome.stdout),
         )
 
     def _require_healthy_host(self, outcome: Outcome, seconds_allowed: float) -> None:

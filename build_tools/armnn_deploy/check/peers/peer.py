@@ -9,6 +9,7 @@ from armnn_deploy.base.errors import DeployError, HostError
 from armnn_deploy.device.interface import Device
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.elf.file import Elf
+from armnn_deploy.link.runner import StartUp
 from armnn_deploy.model.graph import Graph, Operator
 from armnn_deploy.model.model import Model
 
@@ -29,6 +30,7 @@ class PeerModel:
 class PeerRun:
     outputs: tuple[bytes, ...]
     times_ms: tuple[float, ...]
+    start_up: StartUp | None
 
 
 @dataclass(frozen=True)
@@ -71,5 +73,6 @@ class Peer:
                 said = "".join(f"\n{line}" for line in outcome.stderr.splitlines()[-3:])
                 raise NoPeerError(f"{self.name} {outcome.ending} on {device.description}{said}")
             files = (folder / f"output{index}.bin" for index in range(len(model.graph.outputs)))
-            times = (folder / "times.txt").read_text().split()
-            return PeerRun(tuple(path.read_bytes() for path in files), tuple(map(float, times)))
+            outputs = tuple(path.read_bytes() for path in files)
+            times = tuple(map(float, (folder / "times.txt").read_text().split()))
+        return PeerRun(outputs, times, StartUp.printed_in(outcome.stdout))

@@ -66,7 +66,9 @@ def measure_peer(
         repeat = 1 + runs if host else 3
         run = peer.run(device, prepared, inputs, threads=threads, repeat=repeat, timeout=timeout)
         if host:
-            return Measurement("peer", threads, Latency.of(run.times_ms))
+            return Measurement("peer", threads, Latency.of(run.times_ms)).with_start_up(
+                run.start_up
+            )
         _, (_, second), (_, third) = counter.arrivals
         return extras.added_to(Measurement("peer", threads, instructions=third - second), counter)
 
