@@ -14,10 +14,15 @@ from armnn_deploy.model.model import Model, read_model
 from armnn_deploy.target.board import Board
 
 
-def read_models(wanted: ModelChoices, own_operators: Collection[str]) -> list[Model]:
+def read_models(
+    wanted: ModelChoices, own_operators: Collection[str], *, install_tools: bool = False
+) -> list[Model]:
     """Needs no library, so whatever is wrong here is said before any is built."""
     distinct, input_shapes = {it.resolve(): it for it in wanted.models}, wanted.input_shapes
-    models = [read_model(path, {}, input_shapes, own_operators) for path in distinct.values()]
+    models = [
+        read_model(path, {}, input_shapes, own_operators, install_tools=install_tools)
+        for path in distinct.values()
+    ]
     inputs = {name for model in models for name in model.input_names}
     for name in sorted(input_shapes.keys() - inputs):
         hint = suggest(name, inputs) if inputs else "Name a model with --model."
@@ -71,15 +76,20 @@ def restarts(model: CheckedModel) -> Finding:
     )
 
 
-def require_passed(model: CheckedModel, hint: str = "") -> None:
-    if not model.ok:
-        errors = [each.message for each in model.findings if each.severity is Severity.ERROR]
-        raise DeployError(
-            "\n  ".join([f"{model.name} fails its check: {model.verdict}", *errors]),
-            hint
-            or "`armnn-deploy check` has the details and the fixes. "
-            "--allow-failing-models ships it anyway.",
-        )
+def require_passed(model: CheckedModel, hint: str = "", *, may_fail: bool = False) -> None:
+    """Even one that `may_fail` needs a file to ship."""
+    if model.ok or (may_fail and model.content):
+        return
+    errors = [each for each in model.findings if each.severity is Severity.ERROR]
+    if not model.content:
+        hint = " ".join(dict.fromkeys(each.fix for each in errors))
+    messages = (each.message for each in errors)
+    raise DeployError(
+        "\n  ".join([f"{model.name} fails its check: {model.verdict}", *messages]),
+        hint
+        or "`armnn-deploy check` has the details and the fixes. "
+        "--allow-failing-models ships it anyway.",
+    )
 
 
 def model_findings(model: CheckedModel) -> list[Finding]:

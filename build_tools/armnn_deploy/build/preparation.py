@@ -50,6 +50,8 @@ class Preparation:
     pruning: Pruning | None = None
     parser_forms: Sequence[CheckedModel] = ()
     """Second forms of some models, which the program runs too."""
+    data_files: Sequence[Path] = ()
+    """The external data of ONNX models."""
 
     def plan(self) -> LinkPlan:
         checked_on = self.models[0].backends if self.models else ()
@@ -70,10 +72,9 @@ class Preparation:
     def summary_rows(self, out: Path) -> dict[str, list[str]]:
         verdicts = [f"{model.name}: {model.verdict}" for model in self.models]
         changed = [
-            f"take {out / model_path(model)} along: "
-            + ("it was adapted" if model.is_adapted else "it has the shapes that were given")
+            f"take {out / model_path(model)} along: {model.change}"
             for model in self.models
-            if (model.is_adapted or model.has_given_shapes) and not self.embeds_models
+            if model.change and not self.embeds_models
         ]
         return {
             "models": verdicts + changed,
@@ -98,10 +99,10 @@ def prepare(
     if application:
         require_fitting_flags(application, target, shared=link.shared)
     further_operators = known_operators(wanted.keep_operators)
-    models = read_models(wanted, dict(link.own_operators))
+    models = read_models(wanted, dict(link.own_operators), install_tools=environment.install_tools)
     for model in models:
-        if model.is_ruled_out and not wanted.allow_failing_models:
-            require_passed(refused(model))
+        if model.is_ruled_out:
+            require_passed(refused(model), may_fail=wanted.allow_failing_models)
 
     if application:
         application = environment.required.added_to(application)
@@ -118,8 +119,7 @@ def prepare(
     second_forms: list[CheckedModel] = []
     for model in models:
         checked.append(checked_for_shipping(model, runner, target.board))
-        if not wanted.allow_failing_models:
-            require_passed(checked[-1])
+        require_passed(checked[-1], may_fail=wanted.allow_failing_models)
         second_forms += filter(None, [parser_form(model, runner, target.board)])
 
     kernels = frozenset(name for model in checked for name in model.kernels)
@@ -134,7 +134,8 @@ def prepare(
     )
     findings = [finding for model in checked for finding in model_findings(model)]
     findings += map(restarts, second_forms)
-    whole = Preparation(planner, findings, checked, wanted.embed_models, None, second_forms)
+    data = [path for model in models for path in model.data_files]
+    whole = Preparation(planner, findings, checked, wanted.embed_models, None, second_forms, data)
     if not wanted.prune:
         return whole
     planner = replace(planner, kernels=kernels)

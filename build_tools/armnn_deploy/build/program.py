@@ -79,7 +79,7 @@ def make_program(
         "package": [str(out.folder / tarball)] if tarball else [],
         "relink": [str(out.folder / out.kit)] if out.kit in files else [],
     }
-    given = [*request.model_choices.files, *request.release_files.values()]
+    given = [*request.model_choices.files, *prepared.data_files, *request.release_files.values()]
     read = Snapshot.take(given, since=since, parts=[inputs])
     return Summary("Built", program, rows, findings), read.and_written(written)
 

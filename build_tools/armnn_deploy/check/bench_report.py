@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 from armnn_deploy.base.json_reports import JsonReport
 from armnn_deploy.base.templates import render
-from armnn_deploy.base.text import finding_lines, printable
+from armnn_deploy.base.text import finding_lines, one_line, printable
 from armnn_deploy.check.measuring import Latency, Measurement
 from armnn_deploy.check.peers.peer_measuring import PeerResult
 
@@ -72,7 +72,7 @@ def _rows(result: BenchReport) -> list[_Row]:
     return [
         *(
             _Row(
-                f"{op.index} {op.op}",
+                one_line(f"{op.index} {op.op} {op.name}".rstrip()),
                 op.backend or "",
                 [*(it.instructions or None for it in (op, *more)), *undivided],
             )

@@ -51,7 +51,7 @@ def bench(
     shipped = full_runner(environment, choices)
     runners = [shipped.moved_to(host)]
     checked = stored_check(model, shipped, board)
-    if checked.verdict in (Verdict.UNSUPPORTED, Verdict.CRASH):
+    if checked.verdict in (Verdict.UNSUPPORTED, Verdict.CRASH) or not checked.content:
         return replace(report, findings=checked.findings)
     if shipped.has_tuned_kernels and stock:
         untuned = replace(choices, stock_kernels=True)

@@ -52,7 +52,7 @@ def save_reproducers(result: CheckedModel, folder: Path) -> list[Path]:
 
 def support_bundle(result: CheckedModel, versions: Mapping[str, object], command: str) -> bytes:
     cases = {each.name: each for each in result.reproducers}
-    if not cases:  # no smaller model tells the story
+    if not cases and result.content:  # no smaller model tells the story
         cases["whole-model"] = result.whole
     files: dict[str, str | bytes] = {
         "README.txt": render("bundle-readme.txt.j2", result=result, cases=cases, command=command),

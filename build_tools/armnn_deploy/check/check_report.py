@@ -9,7 +9,7 @@ import click
 
 from armnn_deploy.base.json_reports import JsonReport
 from armnn_deploy.base.templates import render
-from armnn_deploy.base.text import finding_lines, printable
+from armnn_deploy.base.text import finding_lines, one_line, printable
 from armnn_deploy.check.checked_model import CheckedModel, OperatorResult, OutputResult, Verdict
 from armnn_deploy.check.error_chart import error_chart
 
@@ -58,11 +58,21 @@ def _tone(result: CheckedModel) -> str:
     return "bad" if not result.ok else "good" if result.verdict is Verdict.OK else "warn"
 
 
+def _meaning(result: CheckedModel) -> str:
+    if result.verdict is Verdict.MISMATCH and not result.content:
+        return "our conversion disagrees with ONNX Runtime"
+    if result.verdict is Verdict.UNSUPPORTED and not result.content:
+        return "it cannot be converted"
+    return _MEANINGS[result.verdict]
+
+
 def _facts(result: CheckedModel, saved: Sequence[Path]) -> list[tuple[str, str]]:
     facts = []
     if result.device:
         samples = f"{result.samples} sample{'s' * (result.samples > 1)}"
         facts.append(("ran" if result.peak_memory else "tried", f"{samples}, {result.device}"))
+    if result.is_converted and result.device:
+        facts.append(("reference", "ONNX Runtime, on your own file"))
     if counts := Counter(op.backend for op in result.operators if op.backend):
         facts.append(("operators", ", ".join(f"{n} on {name}" for name, n in counts.items())))
     facts += [("output", f"{it.name}: {it.drift.in_words}") for it in result.outputs]
@@ -101,9 +111,11 @@ def check_text(result: CheckedModel, saved: Sequence[Path] = ()) -> str:
         width = max(len("operator"), *(len(op.op) for op in result.operators))
         row = f"{{:>5}}  {{:<{width}}}  {{:<7}}  {{:>10}}  {{:>10}}"
         lines.append(row.format("", "operator", "backend", "own error", "drift"))
+        lines[-1] += "  name" * any(op.name for op in result.operators)
         for op in result.operators:
             errors = (str(error or "") for error in (op.own_error, op.drift))
-            line = printable(row.format(op.index, op.op, op.backend, *errors))
+            line = printable(row.format(op.index, op.op, op.backend or "", *errors))
+            line += f"  {one_line(op.name)}" * bool(op.name)
             if op.own_error and op.own_error.of_allowance > 1:
                 line = click.style(f"{line}  <- wrong", fg="red")
             elif op.backend != result.backends[0]:
@@ -111,7 +123,7 @@ def check_text(result: CheckedModel, saved: Sequence[Path] = ()) -> str:
             lines.append(line.rstrip())
     lines += finding_lines(result.findings)
     verdict = click.style(result.verdict.value, fg=_COLOURS[_tone(result)], bold=True)
-    lines += ["", f"{printable(result.name)}: {verdict} ({_MEANINGS[result.verdict]})"]
+    lines += ["", f"{printable(result.name)}: {verdict} ({_meaning(result)})"]
     lines += [printable(f"  {label:<11}{value}") for label, value in _facts(result, saved)]
     return "\n".join(lines).lstrip("\n") + "\n"
 
@@ -121,7 +133,7 @@ def check_html(result: CheckedModel, saved: Sequence[Path] = ()) -> str:
         "report/check.html.j2",
         result=result,
         tone=_tone(result),
-        meaning=_MEANINGS[result.verdict],
+        meaning=_meaning(result),
         facts=_facts(result, saved),
         chart=error_chart(result.operators),
     )

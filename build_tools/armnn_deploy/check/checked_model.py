@@ -66,6 +66,8 @@ class OperatorResult:
     """Against the reference kernel on the very same inputs."""
     drift: Deviation | None
     """Against the reference's run of the whole model: the rounding of all before it, too."""
+    name: str = ""
+    """Of an ONNX node."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,10 @@ class Reproducer:
 class CheckedModel:
     name: str
     content: bytes
-    """The file that was run: the user's own, unless it had to be rewritten."""
+    """The file that was run: the user's own, unless it had to be rewritten.
+
+    Empty for an ONNX file that has no right conversion, which nothing may ship.
+    """
     has_given_shapes: bool
     verdict: Verdict
     findings: tuple[Finding, ...]
@@ -114,6 +119,8 @@ class CheckedModel:
     """The operators for which it needs TFLite's kernels."""
     is_adapted: bool = False
     """Whether Arm NN could not run the user's own file."""
+    is_converted: bool = False
+    """From ONNX. The reference is then ONNX Runtime."""
     inputs: tuple[bytes, ...] = ()
     """For each input of the model, `samples` samples in a row."""
     samples: int = 0
@@ -130,6 +137,13 @@ class CheckedModel:
     @property
     def ok(self) -> bool:
         return self.verdict.passed and not has_errors(self.findings)
+
+    @property
+    def change(self) -> str:
+        """Why the user's own file will not do on the board; empty if it will."""
+        if self.is_converted or self.is_adapted:
+            return "it was converted from ONNX" if self.is_converted else "it was adapted"
+        return "it has the shapes that were given" if self.has_given_shapes else ""
 
     @property
     def operator_codes(self) -> bytes:

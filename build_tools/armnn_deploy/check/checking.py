@@ -11,6 +11,7 @@ from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.base.progress import say
 from armnn_deploy.base.store import Entry
 from armnn_deploy.check import explain, samples
+from armnn_deploy.check.by_node import by_node
 from armnn_deploy.check.checked_model import (
     CheckedModel,
     OperatorResult,
@@ -19,6 +20,7 @@ from armnn_deploy.check.checked_model import (
     Verdict,
 )
 from armnn_deploy.check.comparison import Comparer, Comparison
+from armnn_deploy.check.fidelity import Fidelity, fidelity_of
 from armnn_deploy.check.layers import in_armnn, layers_by_operator
 from armnn_deploy.check.placing import first_placement
 from armnn_deploy.check.reproducer import reproducer_of
@@ -35,6 +37,8 @@ from armnn_deploy.model.deployment import TFLITE, Deployment
 from armnn_deploy.model.graph import Operator
 from armnn_deploy.model.litert import LiteRt, RefusedError, foreign_operators
 from armnn_deploy.model.model import Model
+from armnn_deploy.model.onnx_source import extra
+from armnn_deploy.model.onnx_source.source import CONVERSION_FAULT
 from armnn_deploy.model.outlook import rewrite_findings
 from armnn_deploy.model.tflite_rules import MODEL_AT_FAULT
 from armnn_deploy.target.board import Board
@@ -78,6 +82,7 @@ def stored_check(
         [hashlib.sha256(it.tobytes()).digest() for it in (model.samples or {}).values()],
         board.memory_mb,
         [importlib.metadata.version(name) for name in ("ai-edge-litert", "numpy")],
+        _facts_of_source(model),
     )
     entry = Entry(CheckedModel, facts)
     if not (checked := entry.load()):
@@ -89,20 +94,44 @@ def stored_check(
     return checked
 
 
+def _facts_of_source(model: Model) -> object:
+    versions = map(importlib.metadata.version, extra.PACKAGES)
+    source = model.source
+    return source and (hashlib.sha256(source.content).digest(), source.has_given_shapes, *versions)
+
+
 def refused(model: Model) -> CheckedModel:
     """The result for a model that its file alone rules out."""
     errors = {finding.rule for finding in model.findings if finding.severity is Severity.ERROR}
+    verdict = Verdict.UNSUPPORTED if errors.isdisjoint(MODEL_AT_FAULT) else Verdict.INVALID
+    if model.source:
+        return _unconverted(model, Verdict.MISMATCH if CONVERSION_FAULT in errors else verdict)
     return CheckedModel(
         model.name,
         model.content,
         model.has_given_shapes,
-        Verdict.UNSUPPORTED if errors.isdisjoint(MODEL_AT_FAULT) else Verdict.INVALID,
+        verdict,
         model.findings,
         tuple(
             OperatorResult(op.index, op.name, None, "", "", None, None)
             for op in model.all_operators
         ),
         whole=Reproducer((), model.content),
+    )
+
+
+def _unconverted(model: Model, verdict: Verdict, fidelity: Fidelity | None = None) -> CheckedModel:
+    fidelity = fidelity or Fidelity()
+    return CheckedModel(
+        model.name,
+        b"",
+        model.has_given_shapes,
+        verdict,
+        (*filter(None, [fidelity.fault]), *model.findings),
+        by_node(model, (), fidelity, None),
+        whole=Reproducer((), b""),
+        is_converted=True,
+        reproducers=tuple(filter(None, [fidelity.reproducer])),
     )
 
 
@@ -134,18 +163,23 @@ def _is_fault(finding: Finding) -> bool:
 def _checked(model: Model, runner: Runner, board: Board, *, adapts: bool) -> CheckedModel:
     graph, board_memory = model.graph, board.memory_mb << 20
     samples.refuse_if_too_large(graph, model.samples)
-    say(f"Checking {model.name}{', adapted,' * adapts} on {runner.device.description}")
+    fidelity = Fidelity()
+    if model.source:
+        say(f"Comparing the conversion of {model.name} with ONNX Runtime")
+        if (fidelity := fidelity_of(graph, model.source, model.samples)).fault:
+            return _unconverted(model, Verdict.MISMATCH, fidelity)
+    form = ", converted," if model.source else ", adapted," * adapts
+    say(f"Checking {model.name}{form} on {runner.device.description}")
     with LiteRt(restarts=not adapts) as reference:
         reasons = first_placement(graph, runner) if adapts else {}
         placement = {op: TFLITE for op in reasons if not op.callees}
-        comparer = Comparer(runner, reference, {}, adapts)
-        comparer.known, objections = samples.reference_values(
-            graph,
-            model.samples,
-            reference,
-            model.original,
-            partial(comparer.observe, graph, placement),
-        )
+        comparer, objections = Comparer(runner, reference, fidelity.known, adapts), list[Finding]()
+        if not fidelity.known:
+            observe = partial(comparer.observe, graph, placement)
+            comparer.known, objections = samples.reference_values(
+                graph, model.samples, reference, model.original, observe
+            )
+        objections += fidelity.objections
         tracer = Tracer(comparer, graph, placement)
         settle_subgraphs(tracer)
         final, runs = settle(tracer)
@@ -183,6 +217,9 @@ def _checked(model: Model, runner: Runner, board: Board, *, adapts: bool) -> Che
         *explain.rounding(final),
     )
     outputs = graph.outputs if final.outputs else ()
+    if model.source:
+        first = runner.backends[0] if final.run.layers else None
+        operators = by_node(model, operators, fidelity, first)
     return CheckedModel(
         name=model.name,
         content=deployment.content,
@@ -197,6 +234,7 @@ def _checked(model: Model, runner: Runner, board: Board, *, adapts: bool) -> Che
         layout=deployment.layout,
         kernels=deployment.kernels,
         is_adapted=adapts,
+        is_converted=bool(model.source),
         inputs=tuple(comparer.known[number].tobytes() for number in graph.inputs),
         samples=comparer.sample_count,
         runs=runs,

@@ -78,16 +78,17 @@ def fallbacks(graph: Graph, slow: Sequence[OperatorResult], first: str) -> Itera
     for op in slow:
         alike[op.op, op.backend, op.reason].append(op.index)
     for (name, backend, reason), indexes in alike.items():
+        operators = [graph.numbered[index][0] for index in indexes]
         share = sum(work[index] for index in indexes) / max(graph.total_work, 1)
         can_gain = share >= _NEGLIGIBLE_SHARE and name != DETECTION  # that has no other form
         fix = f"If it costs too much, use a type, shape or operator that {first} takes."
         yield Finding(
             FALLBACK,
             Severity.WARNING if can_gain else Severity.NOTE,
-            f"{name} (operator {some(indexes)}) runs on {backend}: {reason}\n"
+            f"{listed(operators)} runs on {backend}: {reason}\n"
             f"That is about {share:.1%} of the arithmetic, and may take 100 times as long there.",
             fix if can_gain else "",
-            indexes[0],
+            operators[0].number,
         )
 
 
@@ -106,15 +107,17 @@ def rounding(final: Comparison) -> Iterator[Finding]:
     graph = final.graph
     if final.failure or not final.outputs:
         return
-    if hybrids := [op.index for op in graph.operators if is_hybrid(graph, op)]:
+    if hybrids := [op for op in graph.operators if is_hybrid(graph, op)]:
+        subject = "Node" if hybrids[0].origin else "Operator"
         yield Finding(
             "hybrid-weights",
             Severity.NOTE,
-            f"Operator {some(hybrids)}: the quantised weights are unpacked and the sums are in "
+            f"{subject} {some([op.number for op in hybrids])}: "
+            "the quantised weights are unpacked and the sums are in "
             "float, as in the reference. LiteRT on its own also rounds the activations, so "
             "its results differ a little.",
             "For speed and memory, quantise the whole model to int8.",
-            hybrids[0],
+            hybrids[0].number,
         )
     worst = max(final.outputs, key=lambda tensor: final.drifts[tensor].of_allowance)
     if final.drifts[worst].of_allowance > 1:
@@ -140,6 +143,6 @@ def _drift(final: Comparison, output: int) -> Finding:
         Severity.NOTE,
         message,
         "Nothing, unless decisions hang on such differences. Try your own data with --input.",
-        first.index if first else None,
+        first.number if first else None,
         name,
     )

@@ -54,6 +54,8 @@ class OperatorCost:
     backend: str | None
     instructions: int
     """0 if the operator was folded into another, or removed."""
+    name: str = ""
+    """Of an ONNX node."""
 
 
 @dataclass(frozen=True)
@@ -177,7 +179,8 @@ def measure(
         instructions=total,
         other_instructions=total - costs.total(),
         operators=tuple(
-            OperatorCost(op.index, op.op, op.backend, costs[op.index]) for op in checked.operators
+            OperatorCost(op.index, op.op, op.backend, costs[op.index], op.name)
+            for op in checked.operators
         ),
     )
 
@@ -191,7 +194,7 @@ def _by_operator(
     steps = zip(layout.steps, spans[1:-1], strict=True) if layout.steps else [(None, spans[0])]
     for number, costs in steps:
         if number is not None:
-            found[number] += sum(costs)
+            found[next((op.number for op in graph.numbered[number]), number)] += sum(costs)
             continue
         stretch = next(stretches)
         own = (it for it in in_armnn(layers) if it.stretch == stretch and it.type != "Input")
@@ -200,5 +203,5 @@ def _by_operator(
         for layer, cost in zip(in_order, costs[-len(in_order) :], strict=True):
             # A layer that joins operators is charged to the one that does the most arithmetic.
             if operators := layers_by_operator(graph, [layer]):
-                found[max(operators, key=lambda op: (graph.work(op), -op.index)).index] += cost
+                found[max(operators, key=lambda op: (graph.work(op), -op.index)).number] += cost
     return found

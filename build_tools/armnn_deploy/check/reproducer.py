@@ -8,13 +8,29 @@ from armnn_deploy.check.checked_model import Reproducer
 from armnn_deploy.check.comparison import Comparer, Comparison
 from armnn_deploy.model import tflite
 from armnn_deploy.model.deployment import Placement
-from armnn_deploy.model.graph import Array
+from armnn_deploy.model.graph import Array, Graph, Values
 
 
 def _npy(array: Array) -> bytes:
     stream = io.BytesIO()
     np.save(stream, array)
     return stream.getvalue()
+
+
+def _numbers(graph: Graph) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(op.number for op in graph.working_operators))
+
+
+def conversion_reproducer(unit: Graph, known: Values, got: Values) -> Reproducer:
+    """All samples, with ONNX Runtime's results as those expected, and LiteRT's as the actual."""
+    return Reproducer(
+        operators=_numbers(unit),
+        model=tflite.serialize(unit),
+        arguments=("--samples", str(len(next(iter(known.values()), [None])))),
+        inputs=tuple(_npy(known[number]) for number in unit.inputs),
+        expected=tuple(_npy(known[number]) for number in got),
+        actual=tuple(map(_npy, got.values())),
+    )
 
 
 def reproducer_of(evidence: Comparison, placement: Placement, comparer: Comparer) -> Reproducer:
@@ -33,7 +49,7 @@ def reproducer_of(evidence: Comparison, placement: Placement, comparer: Comparer
     deployment = comparer.deployment(graph, placement)
     arguments = comparer.runner.options(deployment.pins)
     return Reproducer(
-        operators=tuple(op.index for op in graph.working_operators),
+        operators=_numbers(graph),
         model=tflite.serialize(graph),
         deployed=deployment.content if comparer.adapts else b"",
         arguments=(*arguments, *(("--samples", str(comparer.sample_count)) if is_stream else ())),

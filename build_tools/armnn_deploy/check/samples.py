@@ -1,8 +1,10 @@
 """The samples of a check, chosen so that the model's outputs have something to say."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -44,12 +46,18 @@ def seeded_count(graph: Graph) -> int:
 
 
 def seeded(graph: Graph, reference: LiteRt) -> Values:
+    return liveliest(graph, partial(drawn, graph), partial(reference.run, graph))
+
+
+def liveliest(
+    graph: Graph, draw: Callable[[int], Values], run: Callable[[Values], Mapping[Any, Array]]
+) -> Values:
     """The liveliest of the styles. Raises RefusedError if the reference runs none of them."""
     scored, refusals = [], []
     for style in range(len(STYLES)):
-        sample = drawn(graph, style)
+        sample = draw(style)
         try:
-            outputs = reference.run(graph, sample)
+            outputs = run(sample)
         except RefusedError as refusal:  # perhaps only an index out of range
             refusals.append(refusal)
             continue
@@ -100,12 +108,15 @@ def reference_values(
             "Check its values: an index may be out of range.",
         ) from refusal
     known = tolerance.without_padding(graph, known)
-    objections = [
-        no_reference(f"output '{graph.tensors[n].name}' is never a finite number")
+    return known, never_finite(graph, known)
+
+
+def never_finite(graph: Graph, known: Values, reference: str = "LiteRT") -> list[Finding]:
+    return [
+        no_reference(f"output '{graph.tensors[n].name}' is never a finite number", reference)
         for n in graph.outputs
         if known[n].size and not np.isfinite(known[n]).any()
     ]
-    return known, objections
 
 
 def drawn_like(graph: Graph, values: Values) -> Values:

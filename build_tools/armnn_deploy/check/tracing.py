@@ -68,7 +68,7 @@ class Tracer:
                 attempt |= fault.workaround or self._moves(fault.evidence, fault.operators)
             after = whole
             if attempt != self.placement:
-                moved = [op.index for op in attempt if attempt[op] != self.placement.get(op)]
+                moved = [op.number for op in attempt if attempt[op] != self.placement.get(op)]
                 say(f"Checking again after moving operator {some(moved)}")
                 after = self.comparer.compare(self.graph, attempt)
             if after.failure and not all(fault.workaround for fault in found):

@@ -148,6 +148,7 @@ def _fitted(tensor: Tensor, origin: str, content: Array | bytes) -> Array:
     if not content.size or (given not in (wanted, [tensor.size]) and given[1:] != wanted):
         raise InputError(
             f"{origin} has shape {shape_text(content.shape)}, {needs}",
-            "TFLite puts the channels last. A further first axis may count the samples.",
+            "TFLite puts the channels last, and ONNX mostly first. A further first axis may count "
+            "the samples.",
         )
     return content.astype(tensor.dtype).reshape(-1, *tensor.shape)

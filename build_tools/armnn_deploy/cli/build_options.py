@@ -107,7 +107,7 @@ library_options = _together(
         help="A folder that `fetch` filled, to look in before downloading.",
     ),
     _library("--locked", is_flag=True, help="Fail if the project's lock file does not hold."),
-    _library("--install-tools", is_flag=True, help="Install missing system packages through apt."),
+    _library("--install-tools", is_flag=True, help="Install what is missing, through apt or pip."),
 )
 
 backend_options = _together(
@@ -143,7 +143,7 @@ model_options = _together(
         "models",
         type=PATH,
         multiple=True,
-        help="Check this TFLite model, and link only what it needs. Repeatable.",
+        help="Check this TFLite or ONNX model, and link only what it needs. Repeatable.",
     ),
     input_shape_option(cls=_Grouped, heading="Models"),
     _model(

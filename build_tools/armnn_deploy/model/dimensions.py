@@ -66,4 +66,4 @@ def _finding(graph: Graph, number: int, heirs: list[str]) -> Finding:
         message += f" This spreads to {some(heirs, 3)}."
     sources = [tensor] if is_input else [graph.tensors[n] for n in graph.inputs]
     fix = f"Pass {' '.join(map(shape_option, sources))}, or export with fixed sizes."
-    return Finding(rule, severity, message, fix, op.index if op else None, tensor.name)
+    return Finding(rule, severity, message, fix, op.number if op else None, tensor.name)

@@ -13,11 +13,8 @@ class Format(StrEnum):
     ONNX = "onnx"
 
 
-ONNX_TO_TFLITE = (
-    "Convert it: `onnx2tf -i MODEL.onnx` writes TFLite files. Or export TFLite from the source: "
-    "ai-edge-torch for PyTorch, tf.lite.TFLiteConverter for Keras."
-)
 _FROM_KERAS = "Convert it with tf.lite.TFLiteConverter.from_keras_model(model).convert()."
+_FROM_TORCH = "Export it with torch.onnx.export, or to TFLite with ai-edge-torch."
 
 # How a file starts, what it then is, and what to do.
 _IMPOSTORS = (
@@ -26,10 +23,11 @@ _IMPOSTORS = (
     (
         b"PK\x03\x04",
         "a zip archive, as Keras, PyTorch and MediaPipe files are",
-        f"If it holds a .tflite file, unzip it. Is it a Keras model? {_FROM_KERAS}",
+        f"If it holds a .tflite file, unzip it. Is it a Keras model? {_FROM_KERAS} "
+        f"A PyTorch model? {_FROM_TORCH}",
     ),
     (b"\x1f\x8b", "a gzip archive", "Unpack it first."),
-    (b"\x80", "a Python pickle, as PyTorch saves", "Export it to TFLite with ai-edge-torch."),
+    (b"\x80", "a Python pickle, as PyTorch saves", _FROM_TORCH),
     ((b"<!doctype", b"<!DOCTYPE", b"<html"), "a web page", "Download the raw file, not its page."),
 )
 

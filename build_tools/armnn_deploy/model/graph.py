@@ -6,12 +6,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from armnn_deploy.base.text import some_of
+
+if TYPE_CHECKING:  # it needs the onnx package
+    from armnn_deploy.model.onnx_conversion.converting import Node
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
@@ -39,6 +42,14 @@ def shape_text(shape: Iterable[object]) -> str:
 def some(items: Sequence[object], limit: int = 6) -> str:
     # Converters join the names of all that they fuse, which can come to a page.
     return some_of((t if len(t) <= 80 else f"{t[:38]}...{t[-39:]}" for t in map(str, items)), limit)
+
+
+def node_label(node: "Node") -> str:
+    return f"{node.index} '{node.name}'" if node.name else str(node.index)
+
+
+def node_text(node: "Node") -> str:
+    return f"node {node_label(node)} ({node.op_type})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,10 +110,19 @@ class Operator:
     code: Any
     subgraph: int = 0
     """Like `index`, as in the user's file."""
+    origin: "Node | None" = None
+    """The node of the user's ONNX file. `index` and `subgraph` are then of its conversion."""
 
     def __str__(self) -> str:
+        if self.origin:
+            return f"{self.name} for {node_text(self.origin)}"
         where = f" of subgraph {self.subgraph}" if self.subgraph else ""
         return f"operator {self.index}{where} ({self.name})"
+
+    @property
+    def number(self) -> int:
+        """By which the user knows it."""
+        return self.origin.index if self.origin else self.index
 
     @property
     def callees(self) -> tuple[int, ...]:

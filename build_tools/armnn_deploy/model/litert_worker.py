@@ -1,19 +1,16 @@
 """Runs models on LiteRT for `litert.py`, in a process that may crash."""
 
-import json
-import signal
-import sys
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-DONE = "\0done"
+from armnn_deploy.model.worker import Arrays, serve
 
 
-def _evaluate(model: bytes, samples: list[Any], job: dict[str, Any]) -> list[Any]:
+def _evaluate(job: dict[str, Any], arrays: Arrays) -> Arrays:
     from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
+    model, samples = arrays[0].tobytes(), arrays[1:]
     interpreter = Interpreter(
         model_content=model, experimental_op_resolver_type=OpResolverType[job["kernels"]]
     )
@@ -35,21 +32,5 @@ def _evaluate(model: bytes, samples: list[Any], job: dict[str, Any]) -> list[Any
     return [each.astype(bytes) if each.dtype == object else each for each in stacks]
 
 
-def serve(mailbox: Path) -> None:
-    """Each line of input is a job, whose model and inputs are in `mailbox`. So is its answer."""
-    for job in map(json.loads, sys.stdin):
-        with np.load(mailbox) as arrays:
-            model, *samples = arrays.values()
-        signal.alarm(job["seconds"])
-        try:
-            outputs = _evaluate(model.tobytes(), samples, job)
-            refusal = None
-        except (RuntimeError, ValueError) as error:
-            outputs, refusal = [], str(error)
-        signal.alarm(0)
-        np.savez(mailbox, *outputs)
-        print(DONE + json.dumps(refusal), flush=True)
-
-
 if __name__ == "__main__":
-    serve(Path(sys.argv[1]))
+    serve(_evaluate)

@@ -1,6 +1,7 @@
-"""A TFLite model as it would be shipped, with all that is known before running it."""
+"""A model as the TFLite that would be shipped, with all that is known before running it."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +11,12 @@ from armnn_deploy.base.findings import Finding, Severity, has_errors
 from armnn_deploy.model import tflite, tflite_rules
 from armnn_deploy.model.armnn_limits import takes_as_it_is
 from armnn_deploy.model.folding import folded
-from armnn_deploy.model.formats import ONNX_TO_TFLITE, Format, identify
+from armnn_deploy.model.formats import Format, identify
 from armnn_deploy.model.graph import Graph, Operator, Shape, Values
 from armnn_deploy.model.inspection_report import Inspection, TensorSpec
 from armnn_deploy.model.litert import RefusedError, no_reference
+from armnn_deploy.model.onnx_source.extra import require_extra
+from armnn_deploy.model.onnx_source.source import Source
 from armnn_deploy.model.outlook import listed, outlook
 from armnn_deploy.model.rewrites.whole_model import without_idle_subgraphs
 from armnn_deploy.model.shapes import with_input_shapes
@@ -31,12 +34,14 @@ _GIVEN_SHAPES = Finding(
 class Model:
     name: str
     original: Graph
-    """The user's file, with the input shapes that were given."""
+    """The user's file or its conversion, with the input shapes that were given."""
     graph: Graph
     """That itself, or a folded copy if shapes were given or Arm NN cannot take it as it is."""
     findings: tuple[Finding, ...]
     samples: Values | None = None
     """The user's own."""
+    source: Source | None = None
+    """The ONNX file that it was converted from."""
 
     @property
     def all_operators(self) -> tuple[Operator, ...]:
@@ -44,11 +49,13 @@ class Model:
 
     @property
     def has_given_shapes(self) -> bool:
-        return self.original.original is None
+        return self.source.has_given_shapes if self.source else self.original.original is None
 
     @cached_property
     def suits_armnn(self) -> bool:
         """Whether to try `graph` in Arm NN alone, with no rewrite."""
+        if self.source:  # there is no file of the user's to leave as it is
+            return False
         return takes_as_it_is(self.graph if self.has_given_shapes else self.original)
 
     def folded(self) -> "Model":
@@ -61,12 +68,18 @@ class Model:
         gone = [op for op in self.all_operators if op.index not in remaining]
         message = f"{listed(gone)}: worked out ahead, from constants and fixed shapes."
         return (
-            [Finding("operator-folded", Severity.NOTE, message, "", gone[0].index)] if gone else []
+            [Finding("operator-folded", Severity.NOTE, message, "", gone[0].number)] if gone else []
         )
 
     @cached_property
     def content(self) -> bytes:
-        return tflite.serialize(self.graph)
+        """Empty for an ONNX file that has no conversion."""
+        return b"" if self.source and self.is_ruled_out else tflite.serialize(self.graph)
+
+    @property
+    def data_files(self) -> tuple[Path, ...]:
+        """Those beside its own that it was read from."""
+        return self.source.data_files if self.source else ()
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -96,11 +109,13 @@ def read_model(
     input_shapes: Mapping[str, Shape],
     shared_shapes: Mapping[str, Shape] | None = None,
     own_operators: Collection[str] = (),
+    *,
+    install_tools: bool = False,
 ) -> Model:
     """`shared_shapes` are those of several models, and so may name inputs that this one lacks."""
     if identify(path) is Format.ONNX:
-        message = f"{path} is an ONNX model; Arm NN is built here for TFLite"
-        raise InputError(message, ONNX_TO_TFLITE)
+        require_extra(install=install_tools)
+        return _converted(path, input_shapes, shared_shapes or {})
     stored = tflite.parse(without_trailer(path.read_bytes(), path), path)
     shapes = {stored.tensors[number].name: stored.tensors[number].shape for number in stored.inputs}
     shared = {name: shape for name, shape in (shared_shapes or {}).items() if name in shapes}
@@ -125,6 +140,18 @@ def read_model(
     if original is not stored:
         findings.append(_GIVEN_SHAPES)
     return Model(path.stem, original, graph, tuple(findings))
+
+
+def _converted(path: Path, shapes: Mapping[str, Shape], shared: Mapping[str, Shape]) -> Model:
+    from armnn_deploy.model.onnx_source.onnx_reading import read_onnx
+
+    source, original, findings = read_onnx(path, shapes, shared)
+    graph = original
+    if not findings:
+        with suppress(RefusedError):  # the check finds the node at fault
+            graph = folded(original)
+        findings = tflite_rules.review(graph, ())
+    return Model(path.stem, original, graph, tuple(findings), source=source)
 
 
 def _can_be_folded(graph: Graph, own_operators: Collection[str]) -> bool:

@@ -1,11 +1,14 @@
 """Reading ONNX files, and cutting parts from them."""
 
+import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from armnn_deploy.base.errors import InputError
-from armnn_deploy.model.formats import corrupt
+from armnn_deploy.base.files import is_inside
+from armnn_deploy.model.formats import SIZE_LIMIT_MB, corrupt
 from armnn_deploy.model.graph import Shape, shape_text
 from armnn_deploy.model.inspection_report import TensorSpec
 
@@ -18,24 +21,80 @@ except ImportError as missing:
     ) from missing
 
 
-def load(path: Path, *, with_weights: bool) -> Any:
+def load(path: Path) -> Any:
+    """Without its external data."""
     try:
-        model = onnx.load(path, format="protobuf", load_external_data=with_weights)
+        model = onnx.load(path, format="protobuf", load_external_data=False)
     except DecodeError as error:
         raise corrupt(path, "it does not decode as ONNX") from error
-    except (onnx.checker.ValidationError, ValueError) as error:
-        raise InputError(
-            f"cannot read the weights of {path}: {error}", "Keep its data files beside it."
-        ) from error
     # The operator sets come after the graph, so a file cut between two fields lacks them.
     if not model.graph.output or not model.opset_import:
         raise corrupt(path, "it holds no graph, or names no operator set")
     graph = model.graph
     names = [value.name for value in (*graph.input, *graph.output, *graph.value_info)]
     names += [text for n in graph.node for text in (n.op_type, n.domain, *n.input, *n.output)]
+    names += [it.name for it in (*graph.node, *graph.initializer)]
     if not all(isinstance(name, str) for name in names):
         raise corrupt(path, "a name is not text")
     return model
+
+
+def load_weights(model: Any, path: Path) -> tuple[Path, ...]:
+    """Takes in its external data, and returns the files that hold it."""
+    files: dict[Path, None] = {}
+    total = path.stat().st_size
+    for tensor in _tensors_in(model):
+        if tensor.data_location != onnx.TensorProto.EXTERNAL:
+            continue
+        file, start, end = _extent(tensor, path)
+        if (total := total + end - start) > SIZE_LIMIT_MB << 20:
+            raise InputError(
+                f"{path} and its external data are over the limit of {SIZE_LIMIT_MB} MB",
+                "Arm NN holds several copies of the weights while it loads. Quantise the model.",
+            )
+        with file.open("rb") as stream:
+            stream.seek(start)
+            tensor.raw_data = stream.read(end - start)
+        tensor.ClearField("external_data")
+        tensor.ClearField("data_location")
+        files[file] = None
+    return tuple(files)
+
+
+def _tensors_in(message: Any) -> Iterator[Any]:
+    """At any depth: in attributes, subgraphs and functions too."""
+    if isinstance(message, onnx.TensorProto):
+        yield message
+        return
+    for described, value in message.ListFields():
+        if described.message_type and not isinstance(message, onnx.ValueInfoProto):
+            for inner in [value] if hasattr(value, "ListFields") else value:
+                yield from _tensors_in(inner)
+
+
+def _extent(tensor: Any, path: Path) -> tuple[Path, int, int]:
+    """The file with the data of `tensor`, and where in it they start and end."""
+    entries = {entry.key: entry.value for entry in tensor.external_data}
+    location, start, length = (entries.get(key, "") for key in ("location", "offset", "length"))
+    is_sound = all(isinstance(it, str) for it in (location, start, length)) and "\0" not in location
+    if not (is_sound and location and re.fullmatch("[0-9]{0,19} [0-9]{0,19}", f"{start} {length}")):
+        raise corrupt(path, f"it does not say where the external data of '{tensor.name}' are")
+    file = path.parent / location
+    subject = f"cannot read the weights of {path}: its external data, {location},"
+    folder = os.path.realpath(path.parent)
+    if not is_inside(location) or not Path(os.path.realpath(file)).is_relative_to(folder):
+        raise InputError(
+            f"{subject} lies outside the model's folder",
+            "Keep the data beside the model, as a file and not a link to one, or save the model "
+            "again as a single file.",
+        )
+    if not file.is_file():
+        raise InputError(f"{subject} is missing", "Keep its data files beside it.")
+    size, first = file.stat().st_size, int(start or 0)
+    end = first + int(length) if length else size
+    if not first <= end <= size:
+        raise corrupt(file, f"it ends before the external data of '{tensor.name}' do")
+    return file, first, end
 
 
 def real_inputs(model: Any) -> list[Any]:
@@ -97,7 +156,8 @@ class OnnxModel:
     """An ONNX model as `reduce` sees it."""
 
     def __init__(self, path: Path) -> None:
-        self._model = load(path, with_weights=True)
+        self._model = load(path)
+        load_weights(self._model, path)
         self._values, _ = inferred(self._model)
         self._nodes = list(self._model.graph.node)
 

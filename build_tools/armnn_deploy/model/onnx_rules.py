@@ -1,30 +1,32 @@
-"""What can be said about an ONNX model: its loose dimensions, and what other tools trip over."""
+"""What can be said about an ONNX model: its loose dimensions, and what has no conversion."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.model import onnx_file
-from armnn_deploy.model.formats import ONNX_TO_TFLITE, Format
+from armnn_deploy.model.formats import Format
 from armnn_deploy.model.graph import Shape, shape_text, some
 from armnn_deploy.model.inspection_report import Inspection, TensorSpec
-from armnn_deploy.model.shapes import check_shape
+from armnn_deploy.model.onnx_source import input_sizes
 
 _STANDARD_DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
-_EXPORT_FIXED = "Export with fixed sizes, or fix them in the conversion: onnx2tf -ois NAME:SIZES."
+_CONVERTED = Finding(
+    "onnx-model",
+    Severity.NOTE,
+    "`check` and `build` convert it to TFLite, and hold that to ONNX Runtime.",
+    "",
+)
 
 
 def inspect_onnx(path: Path, input_shapes: Mapping[str, Shape]) -> Inspection:
-    model = onnx_file.load(path, with_weights=False)
+    model = onnx_file.load(path)
     if input_shapes:
-        declared = {
-            spec.name: tuple(size if isinstance(size, int) else -1 for size in spec.shape)
-            for spec in map(onnx_file.spec, onnx_file.real_inputs(model))
-        }
-        for name, shape in input_shapes.items():
-            check_shape(name, shape, declared)
+        input_sizes.require_fit([*map(onnx_file.spec, onnx_file.real_inputs(model))], input_shapes)
         onnx_file.set_input_shapes(model, input_shapes)
     values, problems = onnx_file.inferred(model)
     specs = {name: onnx_file.spec(value) for name, value in values.items()}
@@ -33,11 +35,36 @@ def inspect_onnx(path: Path, input_shapes: Mapping[str, Shape]) -> Inspection:
         *_dimensions(model, inputs, specs),
         *(Finding("shape-conflict", Severity.ERROR, line, "Export it again.") for line in problems),
         *_custom_operators(model),
-        Finding("onnx-model", Severity.NOTE, "`check` and `build` take TFLite.", ONNX_TO_TFLITE),
+        *_unconvertible(path, input_shapes),
+        _CONVERTED,
     )
     outputs = tuple(specs[value.name] for value in model.graph.output)
     names = tuple(node.op_type for node in model.graph.node)
     return Inspection.of(path.stem, Format.ONNX, inputs, outputs, names, findings)
+
+
+def _unconvertible(path: Path, input_shapes: Mapping[str, Shape]) -> list[Finding]:
+    """As warnings: the file may be meant for another runtime."""
+    # Without ONNX Runtime, the weights or a conversion, all the rest can still be said.
+    with suppress(Exception):
+        from armnn_deploy.model.onnx_source.onnx_reading import read_onnx
+
+        *_, findings = read_onnx(path, input_shapes, {})
+        lacking = (it for it in findings if it.rule.startswith("unsupported"))
+        return [replace(it, severity=Severity.WARNING) for it in lacking]
+    return []
+
+
+def _fix(inputs: tuple[TensorSpec, ...], name: str) -> str:
+    """`name` is that of an input, or of a tensor that may follow from any."""
+    sized = [it for it in input_sizes.sized(inputs, {}) if it.name == name]
+    if not sized:
+        return "Export it so that this size follows from the shapes of the inputs."
+    if input_sizes.fixed_shapes(sized):
+        return (
+            f"`check` and `build` take it as {shape_text(sized[0].shape)}; --input-shape sets it."
+        )
+    return f"Pass {input_sizes.shape_option(sized[0])}, or export with fixed sizes."
 
 
 def _loose_axes(spec: TensorSpec, *, may_be_empty: bool) -> dict[int, int | str]:
@@ -75,19 +102,16 @@ def _dimensions(
         if producer is not None:
             subject = f"Tensor '{name}', from operator {producer} "
             subject += f"({model.graph.node[producer].op_type}),"
-        listed = ", ".join(
-            f"axis {axis} is {f'the symbol {size!r}' if isinstance(size, str) else size}"
-            for axis, size in axes.items()
-        ).replace("the symbol '?'", "unknown")
-        message = f"{subject} has shape {shape_text(spec.shape)}: {listed}."
+        message = (
+            f"{subject} has shape {shape_text(spec.shape)}: {input_sizes.axes_in_words(axes)}."
+        )
         if heirs[name]:
             message += f" This spreads to {some(heirs[name], 3)}."
+        fix = _fix(inputs, name)
         if all(isinstance(size, str) for size in axes.values()):
-            yield Finding(
-                "open-dimension", Severity.WARNING, message, _EXPORT_FIXED, producer, name
-            )
+            yield Finding("open-dimension", Severity.WARNING, message, fix, producer, name)
         else:
-            yield Finding("bad-dimension", Severity.ERROR, message, _EXPORT_FIXED, producer, name)
+            yield Finding("bad-dimension", Severity.ERROR, message, fix, producer, name)
 
 
 def _custom_operators(model: Any) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.model.armnn_limits import obstacle
-from armnn_deploy.model.graph import Graph, Operator, some
+from armnn_deploy.model.graph import Graph, Operator, node_label, some
 from armnn_deploy.model.rewrites.editor import Editor
 from armnn_deploy.model.rewrites.table import for_armnn, for_tflite
 
@@ -52,16 +52,20 @@ def rewrite_findings(rewrites: Mapping[Operator, Sequence[str]]) -> Iterator[Fin
 
 
 def listed(operators: Sequence[Operator]) -> str:
-    """`ADD (operator 1, 4), GELU (operator 2 of subgraph 1)`"""
+    """`ADD (operator 1, 4), GELU (operator 2 of subgraph 1)`, or `ADD for Sum (node 3 'skip')`"""
     alike = defaultdict(list)
     for op in operators:
-        alike[op.name, f" of subgraph {op.subgraph}" if op.subgraph else ""].append(op.index)
-    return ", ".join(f"{name} (operator {some(it)}{where})" for (name, where), it in alike.items())
+        if op.origin:
+            alike[f"{op.name} for {op.origin.op_type} (node", ""].append(node_label(op.origin))
+        else:
+            where = f" of subgraph {op.subgraph}" if op.subgraph else ""
+            alike[f"{op.name} (operator", where].append(str(op.index))
+    return ", ".join(f"{head} {some(it)}{where})" for (head, where), it in alike.items())
 
 
 def first_index(operators: Sequence[Operator]) -> int | None:
     """A finding's `operator` is one of the main graph."""
-    return next((op.index for op in operators if not op.subgraph), None)
+    return next((op.number for op in operators if op.origin or not op.subgraph), None)
 
 
 def by_reason(reasons: Mapping[Operator, Sequence[str]]) -> dict[str, list[Operator]]:

@@ -35,7 +35,7 @@ def faults_of_the_file(graph: Graph, own_operators: Collection[str]) -> list[Fin
 def _error(
     rule: str, message: str, fix: str, op: Operator | None = None, tensor: Tensor | None = None
 ) -> Finding:
-    index, name = op.index if op else None, tensor.name if tensor else None
+    index, name = op.number if op else None, tensor.name if tensor else None
     return Finding(rule, Severity.ERROR, message, fix, index, name)
 
 

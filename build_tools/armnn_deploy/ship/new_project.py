@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import tomlkit
@@ -18,6 +19,9 @@ from armnn_deploy.base.files import is_inside, write_atomically
 from armnn_deploy.base.locations import DATA
 from armnn_deploy.base.templates import render
 from armnn_deploy.target.project import FILE_NAME, usable_name
+
+if TYPE_CHECKING:
+    from armnn_deploy.model.model import Model
 
 WORKFLOW = ".github/workflows/armnn-deploy.yml"
 
@@ -50,11 +54,13 @@ def init(
     }
     templates, files = dict(_TEMPLATES), dict[str, str | bytes]()
     if model:
+        read = _usable_model(model, input_shapes or {})
         place = os.path.relpath(model, folder)
         if not is_inside(place):
             place = f"models/{model.name}"
-            files[place] = model.read_bytes()
-        values |= {"model_file": place, **_about_model(model, input_shapes or {})}
+            for file in (model, *read.data_files):
+                files[f"models/{file.relative_to(model.parent)}"] = file.read_bytes()
+        values |= {"model_file": place, **_about_model(read, input_shapes or {})}
         templates["src/main.cpp"] = "main_for_model.cpp"
     files |= {name: render(f"init/{source}.j2", **values) for name, source in templates.items()}
     if taken := [str(folder / name) for name in files if os.path.lexists(folder / name)]:
@@ -78,7 +84,7 @@ def _container() -> str:
     return "debian:12"
 
 
-def _about_model(path: Path, input_shapes: Mapping[str, tuple[int, ...]]) -> dict[str, object]:
+def _usable_model(path: Path, input_shapes: Mapping[str, tuple[int, ...]]) -> "Model":
     # Imported late: LiteRT is slow to load.
     from armnn_deploy.build.models import require_passed
     from armnn_deploy.check.checking import refused
@@ -87,6 +93,10 @@ def _about_model(path: Path, input_shapes: Mapping[str, tuple[int, ...]]) -> dic
     model = read_model(path, input_shapes)
     if model.is_ruled_out:
         require_passed(refused(model), "`armnn-deploy inspect` has the details and the fixes.")
+    return model
+
+
+def _about_model(model: "Model", input_shapes: Mapping[str, tuple[int, ...]]) -> dict[str, object]:
     graph = model.graph
     return {
         "model": model.name,

@@ -174,7 +174,7 @@ class Project:
         )
 
     def models(self) -> tuple[Path, ...]:
-        return self._files("models", self.settings.models, (".tflite",))
+        return self._files("models", self.settings.models, (".tflite", ".onnx"))
 
     def has_model(self, model: Path) -> bool:
         with suppress(InputError):

@@ -105,12 +105,12 @@ def _needed_to_load(program: FieldedProgram, model: CheckedModel, runner: Runner
 def _remarks(program: FieldedProgram, model: CheckedModel, board: str) -> Iterator[Finding]:
     name = program.path.name
     yield Finding("program-fits", Severity.NOTE, f"{name} can run this model on {board}.", "")
-    if model.placement or model.is_adapted or model.has_given_shapes:
+    if model.placement or model.change:
         yield Finding(
             "send-saved-model",
             Severity.WARNING,
             "That holds for the file that --save-model writes, and not for your own: "
-            "the model was adapted, or has a placement or shapes of its own.",
+            "the model was converted or adapted, or has a placement or shapes of its own.",
             "Send that file to the board.",
         )
     if untried := [it for it in program.record.backends if it not in program.record.checked_on]:

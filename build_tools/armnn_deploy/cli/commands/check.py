@@ -12,6 +12,12 @@ from armnn_deploy.cli.options import FILE, FOLDER, format_option
 from armnn_deploy.device.ssh import Ssh
 
 
+def _refuse_to_overwrite(inputs: set[Path], *outputs: Path | None) -> None:
+    for written in outputs:
+        if written and written.resolve() in inputs:
+            raise click.UsageError(f"{written} is an input, and would be overwritten")
+
+
 @click.command("check")
 @build_options.single_model_options
 @host_options
@@ -45,7 +51,7 @@ def command(
     timeout: int | None,
     **options: Any,
 ) -> None:
-    """Prove that a TFLite model works on a board, or name the operator that does not.
+    """Prove that a TFLite or ONNX model works on a board, or name the operator that does not.
 
     \b
     Example:
@@ -63,9 +69,7 @@ def command(
     inputs = {
         path.resolve() for path in (options["model"], against, *options["input_files"]) if path
     }
-    for written in (bundle, save_model):
-        if written and written.resolve() in inputs:
-            raise click.UsageError(f"{written} is an input, and would be overwritten")
+    _refuse_to_overwrite(inputs, bundle, save_model)
     check = check_afresh
     if against:
         if options["backends"] or options["stock_kernels"]:
@@ -74,12 +78,13 @@ def command(
         options["board"] = program.board(options["board"], build_options.project_meant(options))
         check = partial(check_against, program)
     model, environment, choices = build_options.model_meant(options)
+    _refuse_to_overwrite({path.resolve() for path in model.data_files}, bundle, save_model)
     board = environment.board
     result = check(model, environment, choices, host, timeout)
     if no_fallback:
         result = forbidding_fallback(result)
     saved = save_reproducers(result, (out or Path("out", board.name)) / "faults")
-    if save_model and (result.ok or not against):
+    if save_model and result.content and (result.ok or not against):
         write_atomically(save_model, result.deployed)
     if bundle:
         called_as = shlex.join(["armnn-deploy", *sys.argv[1:]])

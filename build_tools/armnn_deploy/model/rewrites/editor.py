@@ -100,7 +100,7 @@ def with_options(op: Operator, **fields: object) -> Operator:
     union = "builtinOptions" if source.builtinOptions else "builtinOptions2"
     setattr(source, union, copy.copy(getattr(source, union)))
     vars(getattr(source, union)).update(fields)
-    return tflite.operator_of(op.index, source, op.code, op.subgraph)
+    return replace(tflite.operator_of(op.index, source, op.code, op.subgraph), origin=op.origin)
 
 
 @cache  # a file lists each record once, and tells them apart by identity
