@@ -11,7 +11,7 @@ from armnn_deploy.model import tflite
 from armnn_deploy.model.onnx_rules import inspect_onnx
 from support.model_reports import model_report
 from support.models import Net
-from support.tool import WANDBOARD, deploy, public_model
+from support.tool import deploy, public_model
 
 LITERT = "from ai_edge_litert.interpreter import *; Interpreter(sys.argv[1]).allocate_tensors()"
 ONNXRUNTIME = "import onnxruntime; onnxruntime.InferenceSession(sys.argv[1])"
@@ -70,9 +70,12 @@ def test_every_truncation_of_an_onnx_file_is_refused(saved):
             inspect_onnx(saved(model[:length], "model.onnx"), {})
 
 
-def test_check_tells_how_to_convert_onnx(saved):
-    done = deploy("check", saved(onnx_model(), "model.onnx"), "--target", WANDBOARD, expect=2)
-    assert "onnx2tf" in done.stderr
+def test_inspect_warns_only_of_what_cannot_be_converted(saved):
+    report = inspect_onnx(saved(onnx_model(middle=("Softmax",)), "model.onnx"), {})
+    assert [finding.rule for finding in report.findings] == ["onnx-model"]
+    report = inspect_onnx(saved(onnx_model(middle=("vendor.Magic",)), "model.onnx"), {})
+    assert report.ok
+    assert ("unsupported-operator", 3) in [(it.rule, it.operator) for it in report.findings]
 
 
 def test_the_public_symbolic_model():

@@ -1,0 +1,123 @@
+"""A conversion against ONNX Runtime: faults are found at their node, and rounding is no fault."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import pytest
+from armnn_deploy.model.onnx_conversion import converting
+
+from armnn_deploy.base.errors import InputError
+from armnn_deploy.check.fidelity import fidelity_of
+from armnn_deploy.model.model import read_model
+from support.onnx_models import break_tanh, in_onnx_runtime, model_of, save, small_cnn, weights
+
+
+@pytest.fixture
+def judged(tmp_path):
+    def judge(model, *own):
+        model = read_model(save(model, tmp_path / "model.onnx"), {})
+        assert not model.is_ruled_out, model.findings
+        samples = dict(zip(model.graph.inputs, own, strict=True)) if own else None
+        return model, fidelity_of(model.graph, model.source, samples)
+
+    return judge
+
+
+@pytest.fixture
+def misread(monkeypatch):
+    """The converter gets the model as `alter` leaves it, and ONNX Runtime the true one."""
+
+    def install(alter, convert=converting.convert):
+        def wrong(model, shapes):
+            alter((model := copy.deepcopy(model)).graph)
+            return convert(model, shapes)
+
+        monkeypatch.setattr(converting, "convert", wrong)
+
+    return install
+
+
+def set_weights(graph, name, values):
+    (tensor,) = (it for it in graph.initializer if it.name == name)
+    tensor.CopyFrom(onnx.numpy_helper.from_array(np.asarray(values), name))
+
+
+def quantised():
+    text = """(float[1,3,6,6] x) => (float y) {
+        q = QuantizeLinear(x, s, z)  d = DequantizeLinear(q, s, z)
+        k = DequantizeLinear(w, ws, wz)  c = Conv(d, k)
+        cq = QuantizeLinear(c, cs, z)  y = DequantizeLinear(cq, cs, z) }"""
+    scales = {"s": np.float32(0.01), "ws": np.float32(0.005), "cs": np.float32(0.02)}
+    kernel = weights(8, 3, 3, 3, scale=40).clip(-127, 127).astype(np.int8)
+    return model_of(text, **scales, z=np.uint8(120), wz=np.int8(0), w=kernel)
+
+
+def test_the_reference_values_are_onnx_runtimes(judged, tmp_path):
+    own = weights(1, 1, 3, 8, 6)
+    model, fidelity = judged(small_cnn(), own)
+    assert not fidelity.fault and not fidelity.objections
+    expected = in_onnx_runtime(tmp_path / "model.onnx", {"image": own[0]})
+    for number, values in zip(model.graph.outputs, expected, strict=True):
+        assert len(fidelity.known[number]) == 4
+        np.testing.assert_allclose(fidelity.known[number][0], values, atol=1e-6)
+
+
+def test_a_broken_function_is_found_at_its_node(judged, monkeypatch):
+    break_tanh(monkeypatch)
+    _, fidelity = judged(small_cnn())
+    assert (fidelity.fault.operator, fidelity.fault.tensor) == (1, "t")
+    assert fidelity.errors[0].of_allowance <= 1 < fidelity.errors[1].of_allowance
+
+
+def test_a_small_fault_shows_though_the_output_hides_it(judged, misread):
+    text = "(float[1,64] x) => (float y) { a = Mul(x, w)  b = Add(a, far)  y = Tanh(b) }"
+    misread(lambda graph: set_weights(graph, "w", weights(64) * np.float32(1.002)))
+    _, fidelity = judged(model_of(text, w=weights(64), far=np.float32(1000)))
+    assert fidelity.fault.tensor == "a"
+
+
+def test_a_result_that_is_no_number_is_a_fault(judged, misread):
+    misread(lambda graph: setattr(graph.node[0], "op_type", "Sqrt"))
+    text = "(float[1,8] x) => (float y) { y = Relu(x) }"
+    assert judged(model_of(text), -np.ones((1, 1, 8), np.float32))[1].fault.operator == 0
+
+
+def test_a_wrong_scale_is_a_fault_and_a_step_of_rounding_is_not(judged, misread):
+    assert not judged(quantised())[1].fault
+    misread(lambda graph: set_weights(graph, "ws", np.float32(0.0055)))
+    assert "'to_c' (Conv)" in judged(quantised())[1].fault.message
+
+
+def test_rounding_that_the_network_amplifies_is_no_fault(judged):
+    steps = " ".join(f"m{n} = MatMul(t{n}, w)  t{n + 1} = Tanh(m{n})" for n in range(40))
+    chaotic = model_of(f"(float[1,32] t0) => (float t40) {{ {steps} }}", w=weights(32, 32, scale=2))
+    _, fidelity = judged(chaotic)
+    assert not fidelity.fault and len(fidelity.errors) == 80
+
+
+def test_onnx_runtimes_own_rounding_of_a_tiny_sigmoid_is_no_fault(judged):
+    text = "(float[1,16] x) => (float y) { t = Tanh(x)  a = Sub(t, far)  y = Sigmoid(a) }"
+    assert not judged(model_of(text, far=np.float32(14)))[1].fault
+
+
+def test_samples_that_only_the_user_has_wrong_are_the_users_to_mend(judged):
+    model = model_of(
+        "(int64[1,4] ids) => (float y) { y = Gather(table, ids) }", table=weights(9, 2)
+    )
+    with pytest.raises(InputError, match="not on the given input"):
+        judged(model, np.full((1, 1, 4), 9))
+
+
+def test_without_a_reference_nothing_is_proven(judged):
+    model, _ = judged(small_cnn())
+    fidelity = fidelity_of(model.graph, replace(model.source, content=b"\x08\x08"), None)
+    (objection,) = fidelity.objections
+    assert objection.rule == "no-reference" and "ONNX Runtime gives no result" in objection.message
+
+
+def test_other_inputs_or_outputs_are_a_fault(tmp_path, misread):
+    misread(lambda graph: graph.output.reverse())
+    model = read_model(save(small_cnn(), tmp_path / "model.onnx"), {})
+    assert [it.rule for it in model.findings] == ["conversion-fault"] and not model.content
