@@ -1,0 +1,1 @@
+"""From ONNX to TFLite. `converting.convert` is the way in."""

@@ -1,0 +1,1 @@
+"""ONNX's operators, one small function each, in a file for each family."""

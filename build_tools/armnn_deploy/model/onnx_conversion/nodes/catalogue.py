@@ -1,0 +1,36 @@
+"""The table of all operators. docs/onnx-operators.md is generated from it."""
+
+from armnn_deploy.model.onnx_conversion.nodes import (
+    arithmetic,
+    layers,
+    nonlinearities,
+    pooling,
+    shaping,
+)
+
+FAMILIES = tuple(
+    module.family
+    for module in (
+        layers,
+        pooling,
+        nonlinearities,
+        arithmetic,
+        shaping,
+    )
+)
+ENTRIES = {name: entry for family in FAMILIES for name, entry in family.entries.items()}
+
+DEFINED_BY_ONNX = (
+    *("AffineGrid", "Attention", "CenterCropPad", "GeGLU", "MeanVarianceNormalization"),
+    *("RotaryEmbedding", "Shrink", "SwiGLU", "Swish"),
+)
+"""These are replaced by the functions that the standard defines them by."""
+
+_SIZED_BY_DATA = ("NonMaxSuppression", "NonZero", "Unique")
+
+
+def reason_for(operator: str) -> str:
+    """Why it is not in the table."""
+    if operator in _SIZED_BY_DATA:
+        return "the size of its result depends on the data"
+    return f"the operator {operator} is not supported"
