@@ -5,6 +5,8 @@ import onnx
 import onnx.parser
 import onnxruntime
 
+from armnn_deploy.model.onnx_conversion.nodes.catalogue import ENTRIES
+
 ODD_NAME = 'stem "*/ <b>\n\x1b[2J'
 
 
@@ -49,6 +51,10 @@ def save(model, path, data=None):
         (path.parent / data).unlink(missing_ok=True)
     onnx.save(model, path, save_as_external_data=bool(data), location=data, size_threshold=0)
     return path
+
+
+def break_tanh(monkeypatch):
+    monkeypatch.setitem(ENTRIES, "Tanh", ENTRIES["Softsign"])
 
 
 def in_onnx_runtime(path, inputs):

@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,11 +19,9 @@ from armnn_deploy.check.checked_model import Deviation, Reproducer
 from armnn_deploy.check.reproducer import conversion_reproducer
 from armnn_deploy.model.graph import Array, Graph, Tensor, Values, node_text, shape_text, some
 from armnn_deploy.model.litert import LiteRt, RefusedError, no_reference
+from armnn_deploy.model.onnx_conversion.provenance import Counterpart
 from armnn_deploy.model.onnx_source.onnx_runtime import OnnxRuntime
 from armnn_deploy.model.onnx_source.source import Source, conversion_fault
-
-if TYPE_CHECKING:
-    from armnn_deploy.model.onnx_conversion.converting import Counterpart
 
 ONNX_RUNTIME = "ONNX Runtime"
 # ONNX Runtime computes these as the difference of numbers near 1, however small the result.
@@ -113,7 +110,7 @@ class _Judge:
         fits = (values.dtype, values.shape) == (expected.dtype, expected.shape)
         return fits and tolerance.difference(tensor, values, expected).of_allowance <= 1
 
-    def _hold(self, number: int, counterpart: "Counterpart") -> None:
+    def _hold(self, number: int, counterpart: Counterpart) -> None:
         graph, tensor, theirs = (
             self.graph,
             self.graph.tensors[number],
@@ -166,7 +163,7 @@ class _Judge:
             )
         return error
 
-    def _faulty(self, number: int, counterpart: "Counterpart", found: _Disagreement) -> Fidelity:
+    def _faulty(self, number: int, counterpart: Counterpart, found: _Disagreement) -> Fidelity:
         node, name = counterpart.node, counterpart.name
         what = f"It first differs at {node_text(node)}, whose output '{name}' {found}."
         operators = found.unit.working_operators if found.unit else ()

@@ -6,15 +6,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from armnn_deploy.base.text import some_of
-
-if TYPE_CHECKING:  # it needs the onnx package
-    from armnn_deploy.model.onnx_conversion.converting import Node
+from armnn_deploy.model.onnx_conversion.provenance import Node
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
@@ -44,11 +42,11 @@ def some(items: Sequence[object], limit: int = 6) -> str:
     return some_of((t if len(t) <= 80 else f"{t[:38]}...{t[-39:]}" for t in map(str, items)), limit)
 
 
-def node_label(node: "Node") -> str:
+def node_label(node: Node) -> str:
     return f"{node.index} '{node.name}'" if node.name else str(node.index)
 
 
-def node_text(node: "Node") -> str:
+def node_text(node: Node) -> str:
     return f"node {node_label(node)} ({node.op_type})"
 
 
@@ -110,7 +108,7 @@ class Operator:
     code: Any
     subgraph: int = 0
     """Like `index`, as in the user's file."""
-    origin: "Node | None" = None
+    origin: Node | None = None
     """The node of the user's ONNX file. `index` and `subgraph` are then of its conversion."""
 
     def __str__(self) -> str:

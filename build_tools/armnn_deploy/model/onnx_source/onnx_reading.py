@@ -15,7 +15,7 @@ from armnn_deploy.model.graph import NUMERIC_TYPES, Graph, Shape, Tensor, node_l
 from armnn_deploy.model.inspection_report import TensorSpec
 from armnn_deploy.model.litert import RefusedError
 from armnn_deploy.model.onnx_conversion import converting
-from armnn_deploy.model.onnx_conversion.converting import Conversion, Counterpart, Node
+from armnn_deploy.model.onnx_conversion.provenance import Counterpart, Node, UnsupportedNodesError
 from armnn_deploy.model.onnx_source import input_sizes
 from armnn_deploy.model.onnx_source.integer_inputs import meanings_of
 from armnn_deploy.model.onnx_source.onnx_runtime import OnnxRuntime
@@ -56,7 +56,7 @@ def read_onnx(
     except Exception as error:
         # ONNX Runtime tells a file or a shape that is at fault from what is lacking here.
         refusal = _refusal(replace(source, content=_for_reference(model, shapes, [])), bare)
-        if isinstance(error, converting.UnsupportedNodesError):
+        if isinstance(error, UnsupportedNodesError):
             if not refusal or not _runs_each_node(refusal):
                 return source, bare, list(_unsupported(error.nodes))
         elif not refusal:
@@ -158,7 +158,7 @@ def _unusable(path: Path, refusal: str, *, has_given_shapes: bool) -> InputError
     return InputError(f"{path} cannot be converted, and ONNX Runtime refuses it: {refusal}", hint)
 
 
-def _with_origins(graph: Graph, conversion: Conversion) -> Graph:
+def _with_origins(graph: Graph, conversion: converting.Conversion) -> Graph:
     """All that a loop or a branch runs belongs to the node of its call."""
     pairs = zip(graph.operators, conversion.origins, strict=True)
     operators = tuple(replace(op, origin=node) for op, node in pairs)
@@ -183,7 +183,7 @@ def _other_interface(graph: Graph, bare: Graph, source: Source) -> str:
 
 
 def _counterparts(
-    model: Any, source: Source, graph: Graph, conversion: Conversion
+    model: Any, source: Source, graph: Graph, conversion: converting.Conversion
 ) -> dict[int, Counterpart]:
     """Those that ONNX Runtime can give out, and each output whatever the converter says of it."""
     writers = {

@@ -3,15 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from armnn_deploy.base.findings import Finding, Severity
 from armnn_deploy.model.generated_inputs import drawn
 from armnn_deploy.model.graph import Graph, Values
+from armnn_deploy.model.onnx_conversion.provenance import Counterpart, Node
 from armnn_deploy.model.onnx_source.integer_inputs import Meaning
-
-if TYPE_CHECKING:
-    from armnn_deploy.model.onnx_conversion.converting import Counterpart, Node
 
 CONVERSION_FAULT = "conversion-fault"
 
@@ -20,7 +17,7 @@ CONVERSION_FAULT = "conversion-fault"
 class Source:
     content: bytes = field(repr=False)
     """The user's model with its weights and fixed input shapes. Its counterparts are outputs."""
-    nodes: tuple["Node", ...]
+    nodes: tuple[Node, ...]
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     data_files: tuple[Path, ...]
@@ -28,7 +25,7 @@ class Source:
     has_given_shapes: bool
     meanings: Mapping[str, Meaning]
     """Of the integer inputs whose use shows what they are."""
-    counterparts: Mapping[int, "Counterpart"] = field(default_factory=dict)
+    counterparts: Mapping[int, Counterpart] = field(default_factory=dict)
     """By number, the tensors of the conversion that hold one of the user's."""
 
     @property
@@ -46,7 +43,7 @@ class Source:
         return values
 
 
-def conversion_fault(what: str, node: "Node | None" = None, tensor: str | None = None) -> Finding:
+def conversion_fault(what: str, node: Node | None = None, tensor: str | None = None) -> Finding:
     return Finding(
         CONVERSION_FAULT,
         Severity.ERROR,
