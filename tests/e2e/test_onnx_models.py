@@ -5,6 +5,7 @@ import json
 import zipfile
 
 import numpy as np
+import onnx
 import pytest
 from click.testing import CliRunner
 
@@ -75,7 +76,8 @@ def test_a_wrong_conversion_is_our_fault_and_never_ships(tmp_path, monkeypatch):
     (finding,) = report["findings"]
     assert report["verdict"] == "mismatch"
     assert (finding["rule"], finding["operator"], finding["tensor"]) == ("conversion-fault", 1, "t")
-    assert "operator-1/expected0.npy" in zipfile.ZipFile("bug.zip").namelist()
+    part = onnx.load_from_string(zipfile.ZipFile("bug.zip").read("operator-1/model.onnx"))
+    assert [node.op_type for node in part.graph.node] == ["Tanh"]
     said = called("build --model cnn.onnx --allow-failing-models --out built").stderr
     assert "fault of armnn-deploy" in said and "node 1 'to_t' (Tanh)" in said
     assert not [*tmp_path.glob("saved.tflite"), *tmp_path.glob("built/**/*.tflite")]

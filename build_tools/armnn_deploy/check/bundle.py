@@ -7,6 +7,7 @@ import platform
 import shlex
 import zipfile
 from collections.abc import Mapping
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -18,6 +19,7 @@ from armnn_deploy.check.check_report import check_json, check_text
 from armnn_deploy.check.checked_model import CheckedModel, Reproducer
 from armnn_deploy.libraries.libraries import Libraries
 from armnn_deploy.libraries.recipes import load_recipes
+from armnn_deploy.model.onnx_source import extra
 from armnn_deploy.target.board import Board
 
 
@@ -33,6 +35,7 @@ def _files(reproducer: Reproducer) -> dict[str, bytes]:
     return {
         "model.tflite": reproducer.model,
         runs: reproducer.deployed or reproducer.model,
+        **({"model.onnx": reproducer.nodes} if reproducer.nodes else {}),
         **{f"{role}{n}.npy": npy for role, files in arrays.items() for n, npy in enumerate(files)},
         "command.txt": f"{shlex.join(command)}\n".encode(),
         "log.txt": reproducer.log.encode(),
@@ -73,7 +76,12 @@ def support_bundle(result: CheckedModel, versions: Mapping[str, object], command
 
 def versions(board: Board, libraries: Libraries | None) -> dict[str, object]:
     """Of all that had a part in a check. A model that its file rules out needs no library."""
-    python_packages = ("armnn-deploy", "ai-edge-litert", "numpy")
+    python_packages = (
+        "armnn-deploy",
+        "ai-edge-litert",
+        "numpy",
+        *filter(find_spec, extra.PACKAGES),
+    )
     return {
         **{name: importlib.metadata.version(name) for name in python_packages},
         **{it.name: it.version for it in (libraries.packages if libraries else load_recipes())},

@@ -13,11 +13,12 @@ def by_node(
 ) -> tuple[OperatorResult, ...]:
     """`results` are of the converted operators. What has none counts as on the `first` backend."""
     assert model.source
-    parts = defaultdict(list)
+    parts, drifts = defaultdict(list), defaultdict(list)
     for op, result in zip(model.all_operators, results, strict=False):
         parts[op.number].append(result)
-    counterparts = model.source.counterparts
-    writers = {op.index for op in model.all_operators if counterparts.keys() & op.outputs}
+        # An operator that does the work of several nodes has the result of the last.
+        for held in filter(None, map(model.source.counterparts.get, op.outputs)):
+            drifts[held.node.index].append(result.drift)
 
     def merged(index: int, op_type: str, name: str) -> OperatorResult:
         own = parts[index]
@@ -30,7 +31,7 @@ def by_node(
             reason=f"its {moved.op}: {reason}" if moved and len(own) > 1 else reason,
             output=fidelity.outputs.get(index, ""),
             own_error=_worst([*(it.own_error for it in own), fidelity.errors.get(index)]),
-            drift=_worst(it.drift for it in own if it.index in writers),
+            drift=_worst(drifts[index]),
             name=name,
         )
 

@@ -90,6 +90,8 @@ class Reproducer:
     expected: tuple[bytes, ...] = ()
     actual: tuple[bytes, ...] = ()
     log: str = ""
+    nodes: bytes = b""
+    """As an ONNX file, those that `model` is a wrong conversion of."""
 
     @property
     def name(self) -> str:

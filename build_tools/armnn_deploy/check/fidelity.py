@@ -92,7 +92,7 @@ class _Judge:
             try:
                 self._hold(number, counterparts[number])
             except _Disagreement as found:
-                return self._faulty(number, counterparts[number], found)
+                return self._faulty(counterparts[number], found)
         try:
             known = self.litert.run(graph.tapped(), self.known) | self.inner | self.known
         except RefusedError as refusal:
@@ -134,18 +134,25 @@ class _Judge:
         self.inner |= got
         if got[number].shape != expected.shape:
             raise _Disagreement(f"has other sizes than {found}", unit)
-        error = self._error(unit, got[number], counterpart.node.op_type)
+        error = self._error(unit, got[number], counterpart)
         worst = self.errors.get(counterpart.node.index, error)
         self.errors[counterpart.node.index] = max(error, worst, key=lambda it: it.of_allowance)
         if error.of_allowance > 1:
             what = f"is off by {error} from {ONNX_RUNTIME}'s, more than rounding explains"
             raise _Disagreement(what, unit, {number: got[number]})
 
-    def _error(self, unit: Graph, got: Array, op_type: str) -> Deviation:
+    def _error(self, unit: Graph, got: Array, counterpart: Counterpart) -> Deviation:
         (number,) = unit.outputs
         tensor, expected = unit.tensors[number], self.known[number]
-        if _QUANTISES.fullmatch(op_type) and "int" in tensor.dtype and not tensor.quantized:
+        if (
+            _QUANTISES.fullmatch(counterpart.node.op_type)
+            and "int" in tensor.dtype
+            and not tensor.quantized
+        ):
             tensor = replace(tensor, scales=(1.0,))
+        if self.theirs[counterpart.name].dtype == np.float16 and expected.dtype.kind == "f":
+            with np.errstate(over="ignore"):  # theirs is no more precise than that
+                got, expected = got.astype(np.float16), expected.astype(np.float16)
         error = tolerance.difference(tensor, got, expected)
         is_defined = np.isfinite(expected)
         if error.of_allowance <= 1 or not np.isfinite(got[is_defined]).all():
@@ -157,23 +164,25 @@ class _Judge:
             with np.errstate(invalid="ignore"):
                 settled |= np.abs(got - expected) <= _LAST_BITS * np.finfo(expected.dtype).eps
         with suppress(RefusedError):
-            seen = self.known | {number: np.where(settled, got, expected)}
+            seen = self.known | {number: np.where(settled, got, expected).astype(tensor.dtype)}
             error = replace(
                 error, of_allowance=tolerance.judge(unit, seen, self.litert).of_allowance
             )
         return error
 
-    def _faulty(self, number: int, counterpart: Counterpart, found: _Disagreement) -> Fidelity:
-        node, name = counterpart.node, counterpart.name
+    def _faulty(self, counterpart: Counterpart, found: _Disagreement) -> Fidelity:
+        from armnn_deploy.model.onnx_file import OnnxModel
+
+        node, name, file = counterpart.node, counterpart.name, OnnxModel(self.source.content)
+        settled = {it.name for n, it in self.source.counterparts.items() if n in self.known}
+        behind = file.behind(name, settled)
         what = f"It first differs at {node_text(node)}, whose output '{name}' {found}."
-        operators = found.unit.working_operators if found.unit else ()
-        others = {op.origin: None for op in operators if op.origin not in (None, node)}
-        if others:
-            what += (
-                f"\nThat is computed together with {some([node_text(it) for it in others if it])}."
-            )
-        reproducer = found.unit and conversion_reproducer(found.unit, self.known, found.got)
-        fault = conversion_fault(what, node, name)
+        others = [self.source.nodes[n] for n in reversed(behind) if n != node.index]
+        if others := [it for it in others if it.op_type != "Constant"]:
+            what += f"\nThat is computed together with {some([*map(node_text, others)])}."
+        fault, reproducer = conversion_fault(what, node, name), None
+        if found.unit:
+            reproducer = conversion_reproducer(found.unit, self.known, found.got, file.part(behind))
         return Fidelity({}, (), fault, reproducer, self.errors, self._outputs())
 
     def _outputs(self) -> dict[int, str]:

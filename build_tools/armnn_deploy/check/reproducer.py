@@ -21,7 +21,7 @@ def _numbers(graph: Graph) -> tuple[int, ...]:
     return tuple(dict.fromkeys(op.number for op in graph.working_operators))
 
 
-def conversion_reproducer(unit: Graph, known: Values, got: Values) -> Reproducer:
+def conversion_reproducer(unit: Graph, known: Values, got: Values, nodes: bytes) -> Reproducer:
     """All samples, with ONNX Runtime's results as those expected, and LiteRT's as the actual."""
     return Reproducer(
         operators=_numbers(unit),
@@ -30,6 +30,7 @@ def conversion_reproducer(unit: Graph, known: Values, got: Values) -> Reproducer
         inputs=tuple(_npy(known[number]) for number in unit.inputs),
         expected=tuple(_npy(known[number]) for number in got),
         actual=tuple(map(_npy, got.values())),
+        nodes=nodes,
     )
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -153,11 +153,14 @@ def reads(node: Any) -> Iterator[str]:
 
 
 class OnnxModel:
-    """An ONNX model as `reduce` sees it."""
+    """An ONNX model that parts can be cut from."""
 
-    def __init__(self, path: Path) -> None:
-        self._model = load(path)
-        load_weights(self._model, path)
+    def __init__(self, file: Path | bytes) -> None:
+        if isinstance(file, bytes):
+            self._model = onnx.load_from_string(file)
+        else:
+            load_weights(model := load(file), file)
+            self._model = model
         self._values, _ = inferred(self._model)
         self._nodes = list(self._model.graph.node)
 
@@ -175,6 +178,15 @@ class OnnxModel:
         attributes = ", ".join(str(onnx.helper.printable_attribute(it)) for it in node.attribute)
         label = f"{node.op_type} '{node.name}'" if node.name else node.op_type
         return f"operator {index} ({label}): {' -> '.join(sides)}; {attributes}".rstrip("; ")
+
+    def behind(self, tensor: str, given: Collection[str]) -> list[int]:
+        """The nodes that compute `tensor` from the `given` ones."""
+        wanted, found = {tensor}, []
+        for index, node in reversed(list(enumerate(self._nodes))):
+            if not wanted.isdisjoint(node.output):
+                found.append(index)
+                wanted.update(name for name in reads(node) if name not in given)
+        return found[::-1]
 
     def _value(self, name: str) -> Any:
         # Nothing is known behind a custom operator; float is the likeliest.

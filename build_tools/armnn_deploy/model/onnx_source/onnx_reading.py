@@ -1,6 +1,7 @@
 """From an ONNX file to its conversion, or to all that keeps it from having one."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,11 +16,17 @@ from armnn_deploy.model.graph import NUMERIC_TYPES, Graph, Shape, Tensor, node_l
 from armnn_deploy.model.inspection_report import TensorSpec
 from armnn_deploy.model.litert import RefusedError
 from armnn_deploy.model.onnx_conversion import converting
+from armnn_deploy.model.onnx_conversion.nodes.catalogue import ENTRIES
 from armnn_deploy.model.onnx_conversion.provenance import Counterpart, Node, UnsupportedNodesError
 from armnn_deploy.model.onnx_source import input_sizes
 from armnn_deploy.model.onnx_source.integer_inputs import meanings_of
 from armnn_deploy.model.onnx_source.onnx_runtime import OnnxRuntime
 from armnn_deploy.model.onnx_source.source import Source, conversion_fault
+
+# What ONNX Runtime says of a sound file that it has no kernel for, or that is newer than itself.
+_LACKING = re.compile(
+    "not a registered|No Op registered|not find an implementation|official support|model IR version"
+)
 
 
 def read_onnx(
@@ -54,14 +61,16 @@ def read_onnx(
         source = replace(source, meanings=dict(meanings_of(model.graph, sizes)))
         conversion = converting.convert(model, shapes)
     except Exception as error:
-        # ONNX Runtime tells a file or a shape that is at fault from what is lacking here.
-        refusal = _refusal(replace(source, content=_for_reference(model, shapes, [])), bare)
-        if isinstance(error, UnsupportedNodesError):
-            if not refusal or not _runs_each_node(refusal):
-                return source, bare, list(_unsupported(error.nodes))
-        elif not refusal:
+        nodes = error.nodes if isinstance(error, UnsupportedNodesError) else ()
+        refusal = ""
+        if all(node.op_type in ENTRIES for node, _ in nodes):
+            # ONNX Runtime tells a file or a shape that is at fault from what is lacking here.
+            refusal = _refusal(replace(source, content=_for_reference(model, shapes, [])), bare)
+        if refusal and not _LACKING.search(refusal):
+            raise _unusable(path, refusal, has_given_shapes=bool(given)) from error
+        if not nodes:
             raise
-        raise _unusable(path, refusal, has_given_shapes=bool(given)) from error
+        return source, bare, list(_unsupported(nodes))
 
     graph = _with_origins(tflite.parse(conversion.content, "the conversion"), conversion)
     if difference := _other_interface(graph, bare, source):
@@ -141,13 +150,6 @@ def _refusal(source: Source, graph: Graph) -> str:
             else:
                 return ""
     return refusals[0]
-
-
-def _runs_each_node(refusal: str) -> bool:
-    """If it lacks an operator too, or cannot hand out a result, that does not fault the file."""
-    lacks = ("not a registered", "No Op registered", "Could not find an implementation")
-    is_too_new = "official support" in refusal or "Unsupported model IR" in refusal
-    return not (is_too_new or "same shape" in refusal or any(it in refusal for it in lacks))
 
 
 def _unusable(path: Path, refusal: str, *, has_given_shapes: bool) -> InputError:
