@@ -6,7 +6,6 @@ difference is theirs alone, however much the network amplifies it later.
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -86,17 +85,24 @@ class _Judge:
 
     def whole(self) -> Fidelity:
         graph, counterparts = self.graph, self.source.counterparts
-        computed = [n for n in graph.tapped().outputs if n in graph.producers and n in counterparts]
-        position = {number: n for n, op in enumerate(graph.operators) for number in op.outputs}
-        for number in sorted(computed, key=lambda n: (counterparts[n].node.index, position[n])):
+        arrays = {*graph.tapped().outputs} & counterparts.keys()
+        computed = [number for number in graph.producers if number in arrays]
+        computed.sort(key=lambda number: counterparts[number].node.index)
+        for number in computed:
             try:
                 self._hold(number, counterparts[number])
             except _Disagreement as found:
                 return self._faulty(counterparts[number], found)
         try:
-            known = self.litert.run(graph.tapped(), self.known) | self.inner | self.known
+            in_one_go = self.litert.run(graph.tapped(), self.known)
         except RefusedError as refusal:
             return Fidelity(fault=conversion_fault(f"LiteRT cannot run it: {refusal}"))
+        # Drift fails no model, but it explains no output that has ceased to be a number.
+        lost = [n for n in computed if _loses_numbers(in_one_go[n], self.known[n])]
+        if not {*lost}.isdisjoint(graph.outputs):
+            what = f"is no number, where {ONNX_RUNTIME} gives one"
+            return self._faulty(counterparts[lost[0]], _Disagreement(what))
+        known = in_one_go | self.inner | self.known
         for number, name in zip(graph.outputs, self.source.outputs, strict=True):
             if number not in computed and not self._is_same(number, known[number], name):
                 what = f"Output '{name}' is not what {ONNX_RUNTIME} gives."
@@ -111,64 +117,57 @@ class _Judge:
         return fits and tolerance.difference(tensor, values, expected).of_allowance <= 1
 
     def _hold(self, number: int, counterpart: Counterpart) -> None:
-        graph, tensor, theirs = (
-            self.graph,
-            self.graph.tensors[number],
-            self.theirs[counterpart.name],
-        )
-        found = f"{theirs.dtype}{shape_text(theirs.shape[1:])}"
-        is_other_port = number in graph.outputs and found != str(tensor)
+        tensor, theirs = self.graph.tensors[number], self.theirs[counterpart.name]
+        is_other_port = number in self.graph.outputs and _typed(theirs) != str(tensor)
         if not tensor.varies and (is_other_port or theirs[0].size != tensor.size):
-            raise _Disagreement(f"is {tensor}, where {ONNX_RUNTIME} gives {found}")
-        expected = _as_held_by(tensor, theirs, counterpart.order)
-
-        # Back to the tensors that are settled. Those of later nodes never lead here.
-        open_ = {n for n in graph.producers if n not in self.known or not graph.tensors[n].is_array}
-        part = graph.part(graph.ancestors([number], open_ | {number}))
-        unit = replace(part, outputs=(number,))
+            raise _Disagreement(f"is {tensor}, where {ONNX_RUNTIME} gives {_typed(theirs)}")
+        unit = self._unit(number)
         try:
-            got = self.litert.run(unit.tapped(), self.known)
+            self.inner |= self.litert.run(unit.tapped(), self.known)
         except RefusedError as refusal:
             raise _Disagreement(f"cannot be computed: {refusal}", unit) from refusal
+        got, expected = self.inner.pop(number), _as_held_by(tensor, theirs, counterpart.order)
+        if got.shape != expected.shape:
+            raise _Disagreement(f"has other sizes than {_typed(theirs)}", unit)
         self.known[number] = expected
-        self.inner |= got
-        if got[number].shape != expected.shape:
-            raise _Disagreement(f"has other sizes than {found}", unit)
-        error = self._error(unit, got[number], counterpart)
+        from_numbers = all(np.isfinite(self.known[n]).all() for n in unit.inputs)
+        if from_numbers and _loses_infinities(got, expected):
+            raise _Disagreement(f"lacks infinities of {ONNX_RUNTIME}'s", unit, {number: got})
+        error = self._error(unit, got, counterpart)
         worst = self.errors.get(counterpart.node.index, error)
         self.errors[counterpart.node.index] = max(error, worst, key=lambda it: it.of_allowance)
         if error.of_allowance > 1:
             what = f"is off by {error} from {ONNX_RUNTIME}'s, more than rounding explains"
-            raise _Disagreement(what, unit, {number: got[number]})
+            raise _Disagreement(what, unit, {number: got})
 
+    def _unit(self, number: int) -> Graph:
+        """The operators that lead to this tensor from those that are settled."""
+        graph = self.graph
+        unsettled = graph.producers.keys() - self.known.keys()
+        return replace(graph.part(graph.ancestors([number], unsettled)), outputs=(number,))
+
+    @np.errstate(invalid="ignore", over="ignore")
     def _error(self, unit: Graph, got: Array, counterpart: Counterpart) -> Deviation:
         (number,) = unit.outputs
         tensor, expected = unit.tensors[number], self.known[number]
-        if (
-            _QUANTISES.fullmatch(counterpart.node.op_type)
-            and "int" in tensor.dtype
-            and not tensor.quantized
-        ):
-            tensor = replace(tensor, scales=(1.0,))
-        if self.theirs[counterpart.name].dtype == np.float16 and expected.dtype.kind == "f":
-            with np.errstate(over="ignore"):  # theirs is no more precise than that
-                got, expected = got.astype(np.float16), expected.astype(np.float16)
+        is_float = expected.dtype.kind == "f"
+        if _QUANTISES.fullmatch(counterpart.node.op_type) and not is_float:
+            tensor = replace(tensor, scales=tensor.scales or (1.0,))
+        if is_float and self.theirs[counterpart.name].dtype == np.float16:
+            got, expected = got.astype(np.float16), expected.astype(np.float16)  # the coarser
         error = tolerance.difference(tensor, got, expected)
-        is_defined = np.isfinite(expected)
-        if error.of_allowance <= 1 or not np.isfinite(got[is_defined]).all():
+        if error.of_allowance <= 1 or _loses_numbers(got, expected):
             return error
-        settled = ~is_defined
+        excused = ~np.isfinite(expected)
         graphs = (unit, *unit.called_by(unit.operators).values())
-        names = {op.name for each in graphs for op in each.operators}
-        if expected.dtype.kind == "f" and names & _PRECISE_AS_ONE:
-            with np.errstate(invalid="ignore"):
-                settled |= np.abs(got - expected) <= _LAST_BITS * np.finfo(expected.dtype).eps
-        with suppress(RefusedError):
-            seen = self.known | {number: np.where(settled, got, expected).astype(tensor.dtype)}
-            error = replace(
-                error, of_allowance=tolerance.judge(unit, seen, self.litert).of_allowance
-            )
-        return error
+        if is_float and any(op.name in _PRECISE_AS_ONE for it in graphs for op in it.operators):
+            excused |= np.abs(got - expected) <= _LAST_BITS * np.finfo(expected.dtype).eps
+        seen = self.known | {number: np.where(excused, got, expected).astype(tensor.dtype)}
+        try:
+            second_opinion = tolerance.judge(unit, seen, self.litert)
+        except RefusedError:
+            return error
+        return replace(error, of_allowance=second_opinion.of_allowance)
 
     def _faulty(self, counterpart: Counterpart, found: _Disagreement) -> Fidelity:
         from armnn_deploy.model.onnx_file import OnnxModel
@@ -188,10 +187,24 @@ class _Judge:
     def _outputs(self) -> dict[int, str]:
         written: dict[int, dict[str, str]] = {}
         for each in self.source.counterparts.values():
-            values = self.theirs[each.name]
-            text = f"{values.dtype}{shape_text(values.shape[1:])}"
-            written.setdefault(each.node.index, {})[each.name] = text
+            written.setdefault(each.node.index, {})[each.name] = _typed(self.theirs[each.name])
         return {index: ", ".join(texts.values()) for index, texts in written.items()}
+
+
+def _typed(values: Array) -> str:
+    return f"{values.dtype}{shape_text(values.shape[1:])}"
+
+
+def _loses_numbers(got: Array, expected: Array) -> bool:
+    return got.shape == expected.shape and bool((np.isfinite(expected) & ~np.isfinite(got)).any())
+
+
+def _loses_infinities(got: Array, expected: Array) -> bool:
+    """A mask before a softmax is made of them. TFLite's kernels may give the largest float."""
+    if expected.dtype.kind != "f":
+        return False
+    where, huge = np.isinf(expected), np.sqrt(np.finfo(expected.dtype).max)
+    return not (got[where] * np.sign(expected[where]) > huge).all()
 
 
 def _as_held_by(tensor: Tensor, values: Array, order: tuple[int, ...] | None) -> Array:

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import onnx
 import pytest
-from armnn_deploy.model.onnx_conversion import converting
 
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.check.fidelity import fidelity_of
 from armnn_deploy.model.model import read_model
+from armnn_deploy.model.onnx_conversion import converting
 from support.onnx_models import break_tanh, in_onnx_runtime, model_of, save, small_cnn, weights
 
 
@@ -82,6 +82,14 @@ def test_a_result_that_is_no_number_is_a_fault(judged, misread):
     misread(lambda graph: setattr(graph.node[0], "op_type", "Sqrt"))
     text = "(float[1,8] x) => (float y) { y = Relu(x) }"
     assert judged(model_of(text), -np.ones((1, 1, 8), np.float32))[1].fault.operator == 0
+
+
+def test_a_mask_must_keep_its_infinities(judged, misread):
+    text = "(float[1,4] x) => (float y) { masked = Add(x, mask)  y = Softmax(masked) }"
+    model = model_of(text, mask=np.float32([0, 0, -np.inf, 0]))
+    assert not judged(model)[1].fault
+    misread(lambda graph: set_weights(graph, "mask", np.float32([0, 0, -1, 0])))
+    assert judged(model)[1].fault.tensor == "masked"
 
 
 def test_a_wrong_scale_is_a_fault_and_a_step_of_rounding_is_not(judged, misread):
