@@ -13,7 +13,7 @@ from armnn_deploy.cli.main import main
 from armnn_deploy.model import tflite
 from support.model_reports import model_report
 from support.onnx_models import ODD_NAME, break_tanh, in_onnx_runtime, save, small_cnn, weights
-from support.tool import WANDBOARD, deploy, emulate, public_model
+from support.tool import WANDBOARD, by_default, deploy, emulate, public_model
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 MINILM_SHA256 = "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e"
@@ -47,16 +47,16 @@ def assert_agrees(out, model, inputs, within=1e-3):
         np.testing.assert_allclose(actual, expected, rtol=0, atol=within * np.abs(expected).max())
 
 
-def test_a_model_builds_and_follows_its_external_data(tmp_path):
+@pytest.mark.parametrize("retrained", by_default(1, [False, True]))
+def test_a_model_builds_and_follows_its_external_data(tmp_path, retrained):
     model, out = save(small_cnn(), tmp_path / "cnn.onnx", "cnn.data"), tmp_path / "out"
     original = model.read_bytes()
     assert "converted from ONNX" in build(model, out, "--no-prune")
-    assert_agrees(out, model, {"image": noise(1, 3, 8, 6)})
-    assert "Up to date" in build(model, out, "--no-prune")
-
-    data = tmp_path / "cnn.data"
-    data.write_bytes(weights(data.stat().st_size // 4).tobytes())
-    assert "Up to date" not in build(model, out, "--no-prune")
+    if retrained:
+        assert "Up to date" in build(model, out, "--no-prune")
+        data = tmp_path / "cnn.data"
+        data.write_bytes(weights(data.stat().st_size // 4).tobytes())
+        assert "Up to date" not in build(model, out, "--no-prune")
     assert_agrees(out, model, {"image": noise(1, 3, 8, 6)})
     assert model.read_bytes() == original
 
