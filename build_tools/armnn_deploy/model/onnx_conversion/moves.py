@@ -1,4 +1,4 @@
-"""Selecting, joining, padding and repeating the elements of values, in the layout that they have."""
+"""Selecting, joining, padding and repeating elements, in the layout that they have."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

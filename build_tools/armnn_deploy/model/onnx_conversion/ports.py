@@ -16,7 +16,9 @@ from armnn_deploy.model.onnx_conversion.values import TYPES, Value, constant, st
 def input_slot(declared: onnx.ValueInfoProto, shape: Shape) -> Slot:
     if not declared.type.tensor_type.elem_type:
         raise CannotConvertError(f"the model's input '{declared.name}' is no tensor")
-    return Slot(type_name(declared.type.tensor_type.elem_type), tuple(map(int, shape)))
+    return Slot(
+        type_name(declared.type.tensor_type.elem_type), tuple(map(int, shape)), is_unread_input=True
+    )
 
 
 def input_value(slot: Slot) -> Value:

@@ -65,6 +65,8 @@ class Slot:
     holds: Counterpart | None = None
     erf_of: "Slot | None" = field(default=None, repr=False)
     """TFLite has no such operator, so the steps do not show it."""
+    is_unread_input: bool = False
+    """So it can still be given a grid."""
     derived: dict[Hashable, "Slot"] = field(default_factory=dict, repr=False)
 
     @property
@@ -95,6 +97,8 @@ class Step:
             raise CannotConvertError(f"it needs more than {MAX_RANK} dimensions")
         for slot in self.outputs:
             slot.step = self
+        for slot in self.inputs:
+            slot.is_unread_input = False
 
 
 def stored(array: Array, grid: Grid | None = None) -> Slot:

@@ -1,21 +1,39 @@
 """The table of all operators. docs/onnx-operators.md is generated from it."""
 
 from armnn_deploy.model.onnx_conversion.nodes import (
+    aggregating,
     arithmetic,
-    layers,
+    control,
+    einsum,
+    indexing,
     nonlinearities,
+    normalising,
     pooling,
+    quantising,
+    recurrent,
+    resampling,
     shaping,
+    spectra,
+    weighted,
 )
 
 FAMILIES = tuple(
     module.family
     for module in (
-        layers,
+        weighted,
+        einsum,
         pooling,
+        normalising,
         nonlinearities,
         arithmetic,
+        aggregating,
         shaping,
+        indexing,
+        resampling,
+        recurrent,
+        spectra,
+        control,
+        quantising,
     )
 )
 ENTRIES = {name: entry for family in FAMILIES for name, entry in family.entries.items()}

@@ -22,7 +22,7 @@ from armnn_deploy.model.onnx_conversion.layouts import along, reshape
 from armnn_deploy.model.onnx_conversion.moves import broadcast_to
 from armnn_deploy.model.onnx_conversion.nodes.arithmetic import log1p
 from armnn_deploy.model.onnx_conversion.provenance import CannotConvertError
-from armnn_deploy.model.onnx_conversion.reducing import position_of_extreme, reduced, softmax
+from armnn_deploy.model.onnx_conversion.reductions import position_of_extreme, reduced, softmax
 from armnn_deploy.model.onnx_conversion.values import Value, constant
 
 family = Family("Activations")

@@ -13,7 +13,7 @@ from armnn_deploy.model.onnx_conversion.elementwise import absolute, add, cast, 
 from armnn_deploy.model.onnx_conversion.layouts import placed, squeeze, unsqueeze
 from armnn_deploy.model.onnx_conversion.moves import pad, select
 from armnn_deploy.model.onnx_conversion.nodes.arithmetic import power
-from armnn_deploy.model.onnx_conversion.nodes.layers import window_of
+from armnn_deploy.model.onnx_conversion.nodes.weighted import window_of
 from armnn_deploy.model.onnx_conversion.products import (
     CHANNELS_LAST,
     Window,
@@ -21,7 +21,7 @@ from armnn_deploy.model.onnx_conversion.products import (
     layer_result,
     padded_for,
 )
-from armnn_deploy.model.onnx_conversion.reducing import reduced
+from armnn_deploy.model.onnx_conversion.reductions import reduced
 from armnn_deploy.model.onnx_conversion.steps import Slot, emit
 from armnn_deploy.model.onnx_conversion.values import Value, constant, dequantized
 
