@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 WANDBOARD = "armv7-wandboard"
+PI3, PI4, PI5 = (f"aarch64-raspberrypi{number}" for number in (3, 4, 5))
 NO_NEON = "cortex-r5f"  # QEMU's releases differ in how NEON is turned off on a Cortex-A
 
 
@@ -37,8 +38,9 @@ def run(*command, cwd, expect=0, **variables):
     return done.stdout + done.stderr
 
 
-def emulate(program, *arguments, cpu="cortex-a9", cwd=None):
-    command = ["qemu-arm", "-cpu", cpu, "-L", "/usr/arm-linux-gnueabihf", program, *arguments]
+def emulate(program, *arguments, cpu="cortex-a9", arch="arm", cwd=None):
+    root = {"arm": "/usr/arm-linux-gnueabihf", "aarch64": "/usr/aarch64-linux-gnu"}[arch]
+    command = [f"qemu-{arch}", "-cpu", cpu, "-L", root, program, *arguments]
     return subprocess.run(
         list(map(str, command)), cwd=cwd, capture_output=True, text=True, timeout=600
     )
@@ -58,6 +60,11 @@ def wait_for(condition):
             return answer
         time.sleep(0.1)
     pytest.fail("it never happened")
+
+
+def slow_on_aarch64(*values):
+    """Parameters that repeat a test on the other architecture."""
+    return pytest.param(*values, marks=(pytest.mark.aarch64, pytest.mark.slow))
 
 
 def by_default(count, cases):
