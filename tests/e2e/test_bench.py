@@ -8,13 +8,13 @@ import pytest
 from support.models import Net
 from support.realistic import and_generated, realistic_model
 from support.servers import running_sshd
-from support.tool import ROOT, WANDBOARD, deploy, public_model
+from support.tool import PI4, PI5, ROOT, WANDBOARD, deploy, public_model, slow_on_aarch64
 
 SCHEMA = json.loads((ROOT / "docs/schemas/bench.schema.json").read_text())
 
 
-def bench(model, *arguments, **how):
-    return deploy("bench", model, "--target", WANDBOARD, *arguments, **how)
+def bench(model, *arguments, board=WANDBOARD, **how):
+    return deploy("bench", model, "--target", board, *arguments, **how)
 
 
 def report(model, *arguments, **how):
@@ -73,6 +73,14 @@ def test_tuned_beats_stock_and_threads_add_little(tmp_path, name):
     total = {(it["kernels"], it["threads"]): it["instructions"] for it in measurements}
     assert total["tuned", 1] < total["tuned", 4] < 1.15 * total["tuned", 1]
     assert total["tuned", 1] < 0.6 * total["stock", 1]
+
+
+@pytest.mark.parametrize("board", map(slow_on_aarch64, (PI4, PI5)))
+@pytest.mark.parametrize("name", ["vww_int8", "resnet8_int8", "vww_f32"])
+def test_tuned_beats_acls_assembly_on_aarch64(tmp_path, name, board):
+    tuned, stock = report(realistic_model(name, tmp_path), board=board)["measurements"]
+    assert (tuned["kernels"], stock["kernels"]) == ("tuned", "stock")
+    assert tuned["instructions"] < stock["instructions"]
 
 
 def test_latency_over_ssh(model):

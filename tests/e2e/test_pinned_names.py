@@ -12,6 +12,7 @@ import pytest
 from armnn_deploy.build.pruning.pruner import Pruner
 from armnn_deploy.elf.file import Elf
 from armnn_deploy.libraries.pinned import (
+    assembly_cuts,
     cuts,
     interpreter_cuts,
     optimised,
@@ -81,7 +82,7 @@ def dead_branches(table):
 
 TABLES = {
     f"{module.__name__.rpartition('.')[2]}.{name}": value
-    for module in (cuts, interpreter_cuts, owners, runtime_cuts, symbols)
+    for module in (assembly_cuts, cuts, interpreter_cuts, owners, runtime_cuts, symbols)
     for name, value in vars(module).items()
     if name.isupper() and any(patterns_in(value))
 }
@@ -104,6 +105,7 @@ def test_the_tables_name_real_layers_workloads_and_handlers():
     layers = captured(symbols.LAYER_CLASS)
     subjects = captured(*(pattern for _, pattern in owners._PATTERNS))
     named = {*cuts._PASSING_LAYERS, *optimised.PLUMBING, *owners._ALIASES.values()}
+    named.update(layer for _, users in assembly_cuts._TABLES.values() for layer in users)
     assert {*named, *owners._ELEMENTWISE} - layers == set()
     assert {*owners._ALIASES}.union(*owners._ELEMENTWISE.values()) - subjects == set()
     assert {*owners._HANDLERS.values()} - captured(symbols.HANDLER) == set()

@@ -1,14 +1,19 @@
 """`build --model`: small programs that compute what the full one does, and refuse the rest."""
 
+import re
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from armnn_deploy.elf.file import Elf
+from armnn_deploy.libraries.pinned.owners import qualified_name
+from armnn_deploy.target.board import load_board
 from support.agreement import assert_agrees_with_litert, run_model
 from support.models import Net
 from support.networks import random_network
 from support.realistic import and_generated, realistic_model
-from support.tool import WANDBOARD, by_default, deploy, emulate
+from support.tool import PI3, PI4, PI5, WANDBOARD, by_default, deploy, emulate, slow_on_aarch64
 
 MLPERF_TINY = [
     "kws_int8",
@@ -27,13 +32,11 @@ def convolution(dtype="int8", then=None):
     return net.finish(net.unary(then, x) if then else x)
 
 
-def build_for(folder, models, *arguments, expect=0):
+def build_for(folder, models, *arguments, board=WANDBOARD, expect=0):
     for name, model in models.items():
         (folder / f"{name}.tflite").write_bytes(model)
         arguments += ("--model", f"{name}.tflite")
-    done = deploy(
-        "build", "--target", WANDBOARD, "--out", "out", *arguments, cwd=folder, expect=expect
-    )
+    done = deploy("build", "--target", board, "--out", "out", *arguments, cwd=folder, expect=expect)
     return folder / "out" / "armnn-run", done
 
 
@@ -170,9 +173,57 @@ def test_a_random_network_is_pruned_for_exactly(built, tmp_path, seed, kernels):
     assert_prunes_exactly(built, tmp_path, seed + 100 * len(kernels), kernels)
 
 
+@pytest.mark.parametrize("board", [WANDBOARD, *map(slow_on_aarch64, (PI4, PI5))])
 @pytest.mark.parametrize("name", by_default(4, and_generated(*MLPERF_TINY)))
-def test_an_mlperf_tiny_program_is_within_its_size(built, tmp_path, name):
-    assert built("--model", realistic_model(name, tmp_path)).stat().st_size <= 1_700_000
+def test_an_mlperf_tiny_program_is_within_its_size(built, tmp_path, name, board):
+    program = built("--model", realistic_model(name, tmp_path), board=board)
+    assert program.stat().st_size <= 1_700_000
+
+
+def with_assembly_kernels(dtype):
+    net = Net(dtype, seed=3)
+    x = net.depthwise(net.conv(net.input(1, 8, 8, 16), 16, activation="RELU"))
+    return net.finish(net.conv(net.pool(x), 8, 1))
+
+
+def assembly_kernels_in(program):
+    symbols = Elf.open(program.with_suffix(".debug")).symbols
+    stand_ins = {it.value for it in symbols if "pruned_" in it.name}
+    kept = (qualified_name(it.name) for it in symbols if it.value not in stand_ins)
+    return " ".join(it for it in kept if re.match(r"arm_(gemm|conv::\w+)::a64_\w+$", it))
+
+
+@pytest.mark.parametrize(
+    ("board", "dtype", "kept", "gone"),
+    [
+        pytest.param(
+            PI4, "int8", "gemm_s8_4x4", "_dot_|mmla|u8|fp32|sgemm", marks=pytest.mark.aarch64
+        ),
+        slow_on_aarch64(PI3, "uint8", "gemm_u16", "_dot_|mmla|s8|fp32|sgemm"),
+        slow_on_aarch64(PI5, "int8", "s8qs_dot", "mmla|u8|fp32|sgemm"),
+        slow_on_aarch64(PI5, "float32", "sgemm", "s8|u8"),
+    ],
+)
+def test_acls_assembly_is_cut_and_a_better_cpu_runs_what_is_left(
+    tmp_path, board, dtype, kept, gone
+):
+    model = with_assembly_kernels(dtype)
+    program, _ = build_for(tmp_path, {"model": model}, "--stock-kernels", board=board)
+    kernels = assembly_kernels_in(program)
+    assert kept in kernels and re.findall(gone, kernels) == []
+
+    own, better = (
+        run_model(program, model, tmp_path, cpu=cpu, arch="aarch64")
+        for cpu in (load_board(board).qemu_cpu, "max")
+    )
+    assert (own[0].returncode, better[0].returncode) == (0, 0), better[0].stderr
+    assert own[1] == better[1]
+
+    other = with_assembly_kernels("float32" if dtype != "float32" else "int8")
+    refusal, _ = run_model(program, other, tmp_path, cpu="max", arch="aarch64")
+    assert refusal.returncode == 1 and "was pruned" in refusal.stderr
+    done = deploy("check", "model.tflite", "--against", program, cwd=tmp_path, expect=1)
+    assert "matrix products" in done.stdout
 
 
 def test_a_build_links_once_and_reads_the_store_but_check_runs_afresh(pruned, tmp_path):

@@ -4,6 +4,7 @@ A pruned build for every operator would take an hour. QEMU's log of the code tha
 for the full runner answers the same question in a fraction of a second.
 """
 
+import re
 from functools import cache
 
 import numpy as np
@@ -18,15 +19,13 @@ from armnn_deploy.libraries.pinned.symbols import HANDLER
 from armnn_deploy.link.runner import Runner
 from armnn_deploy.model.deployment import as_it_is
 from armnn_deploy.model.model import read_model
-from armnn_deploy.target.board import load_board
 from support.executed import executed_functions, functions_of
 from support.libraries import environment, runner_for
 from support.models import TYPES
 from support.networks import random_network, tangled_network
 from support.operators import FLOAT_OPERATORS, OPERATORS, operator_model
-from support.tool import WANDBOARD
+from support.tool import PI3, PI4, PI5, WANDBOARD, slow_on_aarch64
 
-BOARD = load_board(WANDBOARD)
 ALL_OPERATORS = parser_support().all_operators
 SET_UPS = {
     "tuned": (True, ("CpuAcc", "CpuRef")),
@@ -35,18 +34,20 @@ SET_UPS = {
 }
 # What Arm NN does not run.
 REFUSED = {"conv_grouped"}
+WITH_ASSEMBLY = re.compile("conv|depthwise|dense|matmul|pool|lstm")
 
 
 @cache
-def pruner():
-    return Pruner(environment().libraries.archives)
+def pruner(board=WANDBOARD):
+    return Pruner(environment(board).libraries.archives)
 
 
-def assert_nothing_executed_is_cut(model, set_up, folder, *, is_refused=False):
+def assert_nothing_executed_is_cut(model, set_up, folder, board=WANDBOARD, *, is_refused=False):
     tuned, backends = SET_UPS[set_up]
-    program = runner_for(stock_kernels=not tuned).program
+    program = runner_for(board, stock_kernels=not tuned).program
     log = folder / "translated.log"
-    device = Qemu(BOARD, options=("-d", "in_asm", "-D", str(log)))
+    target = environment(board).target
+    device = Qemu(target.board, options=("-d", "in_asm", "-D", str(log)))
     (folder / "model.tflite").write_bytes(model)
     graph = read_model(folder / "model.tflite", {}).graph
     inputs = (graph.tensors[number] for number in graph.inputs)
@@ -58,7 +59,7 @@ def assert_nothing_executed_is_cut(model, set_up, folder, *, is_refused=False):
     executed = executed_functions(program, log)
 
     needs = needs_of(as_it_is(graph, {}), run, tuned=tuned)
-    rules = pruner().rules(needs).in_order().values()
+    rules = pruner(board).rules(needs, target.absent_extensions()).in_order().values()
     assert [names for names in executed if all(any(r(name) for r in rules) for name in names)] == []
 
 
@@ -67,24 +68,34 @@ def cases():
     for number, name in enumerate([*OPERATORS, *FLOAT_OPERATORS]):
         types = TYPES if name in OPERATORS else ["float32"]
         its_turn = types[number % len(types)]
-        yield from ((name, its_turn, set_up) for set_up in SET_UPS)
+        yield from ((name, its_turn, set_up, WANDBOARD) for set_up in SET_UPS)
         others = (dtype for dtype in types if dtype != its_turn)
-        yield from (pytest.param(name, it, "stock", marks=pytest.mark.slow) for it in others)
+        for dtype in others:
+            yield pytest.param(name, dtype, "stock", WANDBOARD, marks=pytest.mark.slow)
 
 
-@pytest.mark.parametrize(("name", "dtype", "set_up"), list(cases()))
-def test_one_operator(tmp_path, name, dtype, set_up):
+def cases_of_aarch64():
+    """ACL chooses by the core too: the Pi 3's is in order, and the Pi 5's has dot products."""
+    for name in [*OPERATORS, *FLOAT_OPERATORS]:
+        for dtype in TYPES if name in OPERATORS else ["float32"]:
+            boards = (PI3, PI4, PI5) if WITH_ASSEMBLY.search(name) else (PI4,)
+            yield from (slow_on_aarch64(name, dtype, "stock", board) for board in boards)
+
+
+@pytest.mark.parametrize(("name", "dtype", "set_up", "board"), [*cases(), *cases_of_aarch64()])
+def test_one_operator(tmp_path, name, dtype, set_up, board):
     model = operator_model(name, dtype)
     has_no_meaning = name.endswith("quantize") and dtype == "float32"  # they convert to or from it
     is_refused = name in REFUSED or has_no_meaning
-    assert_nothing_executed_is_cut(model, set_up, tmp_path, is_refused=is_refused)
+    assert_nothing_executed_is_cut(model, set_up, tmp_path, board, is_refused=is_refused)
 
 
 @pytest.mark.parametrize("set_up", SET_UPS)
 @pytest.mark.parametrize("network", [random_network, tangled_network])
 @pytest.mark.parametrize("seed", range(6))
-def test_a_random_network(tmp_path, seed, network, set_up):
-    assert_nothing_executed_is_cut(network(seed), set_up, tmp_path)
+@pytest.mark.parametrize("board", [WANDBOARD, *map(slow_on_aarch64, (PI3, PI5))])
+def test_a_random_network(tmp_path, board, seed, network, set_up):
+    assert_nothing_executed_is_cut(network(seed), set_up, tmp_path, board)
 
 
 def test_every_operator_has_a_handler_that_can_be_cut_and_layers_that_can_be_kept():

@@ -11,9 +11,9 @@ from armnn_deploy.model.graph import DETECTION
 from armnn_deploy.model.litert import LiteRt
 from support import sweep
 from support.libraries import runner_for
-from support.tool import WANDBOARD
+from support.tool import PI4, PI5, WANDBOARD, slow_on_aarch64
 
-BOARDS = [WANDBOARD, pytest.param("aarch64-raspberrypi4", marks=pytest.mark.aarch64)]
+BOARDS = [WANDBOARD, pytest.param(PI4, marks=pytest.mark.aarch64)]
 _COMPARING = "(not_)?equal|less|greater"
 # The forms to try. Arm NN refuses others in these types, on any input.
 TAKEN = {
@@ -52,15 +52,16 @@ def test_stock_kernels(reference, board, backends, dtype):
     assert sweep.faults(cases(dtype, reference), runner, reference) == {}
 
 
+@pytest.mark.parametrize("board", [WANDBOARD, *map(slow_on_aarch64, (PI4, PI5))])
 @pytest.mark.parametrize("dtype", TUNED_TYPES)
-def test_the_tuned_kernels_of_armv7(reference, dtype):
+def test_the_tuned_kernels(reference, board, dtype):
     theirs = [
         case
         for case in cases(dtype, reference)
         if any(TUNED_OPERATORS.fullmatch(op.name) for op in case.graph.operators)
     ]
     assert len(theirs) > 50
-    assert sweep.faults(theirs, runner_for(), reference) == {}
+    assert sweep.faults(theirs, runner_for(board), reference) == {}
 
 
 def test_no_operator_is_left_out(reference):

@@ -6,13 +6,15 @@ from support.models import random_inputs, reference_outputs
 from support.tool import emulate
 
 
-def run_model(program, model, folder, *arguments, seed=0):
+def run_model(program, model, folder, *arguments, seed=0, **cpu):
     """Run on seeded inputs. Returns the finished process, and the bytes of each output."""
     (folder / "model.tflite").write_bytes(model)
     for number, values in enumerate(random_inputs(model, seed)):
         np.save(folder / f"input{number}.npy", values)
         arguments += ("--input", f"input{number}.npy")
-    done = emulate(program, "model.tflite", "--output-dir", "outputs", *arguments, cwd=folder)
+    done = emulate(
+        program, "model.tflite", "--output-dir", "outputs", *arguments, cwd=folder, **cpu
+    )
     files = sorted(folder.glob("outputs/*.bin"), key=lambda path: int(path.stem))
     return done, [path.read_bytes() for path in files] if done.returncode == 0 else []
 

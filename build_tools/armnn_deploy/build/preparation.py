@@ -82,7 +82,7 @@ class Preparation:
 
     def _kept(self, needs: Needs) -> list[str]:
         has_acl = CPU_ACC in self.planner.choices.backends
-        return (needs if has_acl else replace(needs, acl_layers=frozenset())).summary()
+        return (needs if has_acl else needs.without_acl()).summary()
 
 
 def prepare(
@@ -159,6 +159,7 @@ def prepare(
         libraries,
         runner.with_interpreter(libraries.has_interpreter),
         runtime_of,
+        target.absent_extensions(),
     )
     return replace(whole, planner=planner, pruning=pruning)
 

@@ -118,7 +118,7 @@ backend_options = _together(
         shell_complete=_complete_backends,
         help="Default: CpuAcc,CpuRef.",
     ),
-    _link("--stock-kernels", is_flag=True, help="Use only ACL's own kernels on armv7."),
+    _link("--stock-kernels", is_flag=True, help="Use only ACL's own kernels, not the tuned ones."),
 )
 
 link_options = _together(

@@ -8,7 +8,13 @@ from pathlib import Path
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.target.board import Board
-from armnn_deploy.target.extensions import ARMV8_0_CORES, defined_in, enabled_by, in_order
+from armnn_deploy.target.extensions import (
+    ARMV8_0_CORES,
+    EXTENSIONS,
+    defined_in,
+    enabled_by,
+    in_order,
+)
 from armnn_deploy.target.own_sources import OwnSource, own_sources
 from armnn_deploy.target.tools import compiler_for, require_tools
 
@@ -38,6 +44,17 @@ class Target:
     def flags(self) -> tuple[str, ...]:
         """What every compilation and link for this board is given."""
         return _board_flags(self.board)
+
+    def absent_extensions(self) -> tuple[str, ...]:
+        """Those that the board surely lacks, as does the CPU on which its programs are proven."""
+        board = self.board
+        if board.arch != "aarch64":
+            return ()
+        present = set(board.extensions)
+        for cpu in {board.cpu, "native" if board.is_native else board.qemu_cpu} - {*ARMV8_0_CORES}:
+            known = enabled_by(self.compiler, [f"-mcpu={cpu}"])
+            present.update(EXTENSIONS if known is None else known)
+        return tuple(it for it in EXTENSIONS if it not in present)
 
     def binutil(self, name: str) -> Path:
         """The `ar` or `objcopy` that belongs to this compiler."""

@@ -13,9 +13,8 @@ from armnn_deploy.target.board import load_board
 from armnn_deploy.target.target import probe_target
 from support.binaries import Workshop, findings, json_report
 from support.boards import extending
-from support.tool import by_default, deploy
+from support.tool import PI4, PI5, by_default, deploy
 
-PI4, PI5 = "aarch64-raspberrypi4", "aarch64-raspberrypi5"
 INSTRUCTIONS = {
     "lse": ["casal x0, x1, [x2]", "casp x0, x1, x2, x3, [x4]", "ldaddal w0, w1, [x2]",
             "swpb w0, w1, [x2]", "stset x0, [x1]"],
@@ -200,10 +199,9 @@ def test_what_a_users_board_has(shop, keys, expected):
     assert severities(shop.compile("dot.o", PRELUDE), board) == expected
 
 
-@pytest.mark.parametrize(
-    ("link", "in_library"), [("lld -static", False), ("lld -pie", False), ("bfd -static", True)]
-)
-def test_a_program_for_the_pi_5_says_so_to_a_lesser_cpu_and_to_the_audit(shop, link, in_library):
+@pytest.mark.parametrize("link", by_default(1, ["lld -static", "lld -pie", "bfd -static"]))
+def test_a_program_for_the_pi_5_says_so_to_a_lesser_cpu_and_to_the_audit(shop, link):
+    in_library = link.startswith("bfd")
     source = cpu_check(probe_target(load_board(PI5)), may_join_a_library=in_library)
     check = shop.compile("check.o", source, "-Wall", "-Wextra", "-Werror")
     first = "__attribute__((constructor(101))) void First() { Dot(); } int main() {}"

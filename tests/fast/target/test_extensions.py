@@ -6,9 +6,8 @@ from armnn_deploy.libraries.library_cache import LibraryCache
 from armnn_deploy.target.board import load_board
 from armnn_deploy.target.target import probe_target
 from support.boards import extending
-from support.tool import WANDBOARD, deploy
+from support.tool import PI3, PI5, WANDBOARD, deploy
 
-PI3, PI5 = "aarch64-raspberrypi3", "aarch64-raspberrypi5"
 A76 = ("lse", "rdma", "fp16", "dotprod")
 
 
@@ -48,6 +47,22 @@ def test_a_board_file_that_is_written_has_them_only_if_there_are_any():
 )
 def test_the_compiler_says_what_the_flags_add(board, flag, qemu_cpu, expected):
     assert probe_target(board(PI3, flags=[flag], qemu_cpu=qemu_cpu)).board.extensions == expected
+
+
+@pytest.mark.parametrize(
+    ("parent", "keys", "absent"),
+    [
+        (PI3, {}, (*A76, "i8mm", "bf16", "sve")),
+        (PI5, {}, ("i8mm", "bf16", "sve")),
+        (PI5, {"extensions": ["i8mm"]}, ("bf16", "sve")),
+        (PI3, {"cpu": "cortex-a55"}, ("i8mm", "bf16", "sve")),
+        (PI3, {"qemu_cpu": "cortex-a76"}, ("i8mm", "bf16", "sve")),
+        (PI3, {"qemu_cpu": "max"}, ()),
+        (WANDBOARD, {}, ()),
+    ],
+)
+def test_only_what_neither_the_board_nor_its_emulator_has_is_absent(board, parent, keys, absent):
+    assert probe_target(board(parent, **keys)).absent_extensions() == absent
 
 
 @pytest.mark.parametrize(

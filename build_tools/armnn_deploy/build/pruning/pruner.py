@@ -11,7 +11,7 @@ from pathlib import Path
 from armnn_deploy.base.errors import InputError, suggest
 from armnn_deploy.build.pruning.link_graph import LinkGraph
 from armnn_deploy.libraries.libraries import Libraries
-from armnn_deploy.libraries.pinned.cuts import TUNED_KERNEL, Rule, Rules
+from armnn_deploy.libraries.pinned.cuts import FOR_OTHER_CPUS, TUNED_KERNEL, Rule, Rules
 from armnn_deploy.libraries.pinned.needs import Needs
 from armnn_deploy.libraries.pinned.owners import handler_key, qualified_name
 from armnn_deploy.libraries.pinned.parser import parser_support
@@ -33,10 +33,12 @@ class Step:
     name: str
     cuts: dict[str, tuple[str, ...]]
     """The functions to replace, under the words for what the program then lacks."""
+    denials: tuple[str, ...] = ()
+    """Questions to replace with a no, which keeps the program away from those functions."""
 
     @cached_property
     def symbols(self) -> set[str]:
-        return {symbol for symbols in self.cuts.values() for symbol in symbols}
+        return {*self.denials}.union(*self.cuts.values())
 
 
 @dataclass(frozen=True)
@@ -68,10 +70,11 @@ def choose_cuts(
     libraries: Libraries,
     full_runner: Runner,
     runtime_of: Target | None,
+    absent_extensions: Collection[str],
 ) -> Pruning:
     pruner = pruner_for(libraries, full_runner, runtime_of)
     all_needs = reduce(or_, [*needs, *map(pruner.needs_of_operator, further_operators)])
-    return pruner.prune(all_needs, full_runner.program.stat().st_size)
+    return pruner.prune(all_needs, absent_extensions, full_runner.program.stat().st_size)
 
 
 def pruner_for(libraries: Libraries, full_runner: Runner, runtime_of: Target | None) -> "Pruner":
@@ -105,11 +108,16 @@ class Pruner:
             operator, frozenset(it[1] for it in adders if it), frozenset(kernels)
         )
 
-    def rules(self, needs: Needs) -> Rules:
-        return Rules(needs, parser_support().all_operators, self._all_layers)
+    def rules(self, needs: Needs, absent_extensions: Collection[str] = ()) -> Rules:
+        return Rules(needs, parser_support().all_operators, self._all_layers, absent_extensions)
 
-    def prune(self, needs: Needs, full_size: int) -> Pruning:
-        steps = tuple(self._step(name, rule) for name, rule in self.rules(needs).in_order().items())
+    def prune(self, needs: Needs, absent_extensions: Collection[str], full_size: int) -> Pruning:
+        rules = self.rules(needs, absent_extensions)
+        denials = tuple(symbol for symbol, name in self.names.items() if rules.must_answer_no(name))
+        steps = tuple(
+            Step(name, self._cuts(rule), denials if name == FOR_OTHER_CPUS else ())
+            for name, rule in rules.in_order().items()
+        )
         cut = {symbol for step in steps for symbol in step.symbols}
         replaced = defaultdict(list)
         for symbol in sorted(cut):
@@ -131,12 +139,12 @@ class Pruner:
             cut = ((name, what) for name in self.names.values() if (what := rule(name)))
             yield sorted({what for name, what in cut if not any(it(name) for it in spared)})
 
-    def _step(self, name: str, rule: Rule) -> Step:
+    def _cuts(self, rule: Rule) -> dict[str, tuple[str, ...]]:
         cuts = defaultdict(list)
         for symbol, function in self.names.items():
             if lacking := rule(function):
                 cuts[lacking].append(symbol)
-        return Step(name, {lacking: tuple(symbols) for lacking, symbols in sorted(cuts.items())})
+        return {lacking: tuple(symbols) for lacking, symbols in sorted(cuts.items())}
 
     def _idle_members(self, cut: Collection[str]) -> tuple[str, ...]:
         # A program reaches ACL only through CpuAcc, whatever else it calls.

@@ -86,7 +86,7 @@ def _pruned(
     if not kept:
         return []
     if CPU_ACC.id not in program.record.backends:
-        needs = replace(needs, acl_layers=frozenset(), acl_types=frozenset())
+        needs = needs.without_acl()
     interprets = bool(model.kernels and program.kernels)
     libraries = environment.libraries_with_interpreter if interprets else environment.libraries
     pruner = pruner_for(libraries, runner, None)

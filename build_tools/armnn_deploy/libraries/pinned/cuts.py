@@ -1,4 +1,4 @@
-"""Which functions the models cannot reach, whatever their input, thread count or CPU.
+"""Which functions the models cannot reach, whatever their input, thread count or core.
 
 Each rule takes a function's demangled name, without its parameters. It answers with what a
 program lacks once that function is cut, or with None where the function must stay.
@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
+from armnn_deploy.libraries.pinned import assembly_cuts
 from armnn_deploy.libraries.pinned.interpreter_cuts import for_other_types
 from armnn_deploy.libraries.pinned.needs import Needs
 from armnn_deploy.libraries.pinned.owners import Owner, Role, handler_key, owner_of
@@ -16,6 +17,7 @@ from armnn_deploy.libraries.pinned.runtime_cuts import unused_by_runner
 from armnn_deploy.libraries.pinned.symbols import HANDLER
 
 Rule = Callable[[str], str | None]
+FOR_OTHER_CPUS = "kernels for other CPUs"
 
 # The optimiser makes these and may remove them again, so that neither network shows them.
 _PASSING_LAYERS = frozenset(
@@ -67,6 +69,8 @@ class Rules:
     needs: Needs
     all_operators: Collection[str]
     all_layers: Collection[str]
+    absent_extensions: Collection[str] = ()
+    """Those of aarch64 that the board surely lacks."""
 
     def in_order(self) -> dict[str, Rule]:
         """Each rule, under the name of its step."""
@@ -75,6 +79,7 @@ class Rules:
             "layers": self.layer,
             "workloads and support checks": self.workload,
             "kernels for other types and layouts": self.kernel,
+            FOR_OTHER_CPUS: self.kernel_for_other_cpus,
             "TFLite's kernels for other types": self.tflite_kernel,
             "profiling client": self.profiling,
             "libstdc++ and libc": unused_by_runner,
@@ -114,12 +119,17 @@ class Rules:
         if match := TUNED_KERNEL.match(function):
             if function.rpartition("::")[2] not in self.needs.tuned_kernels:
                 return f"the {_TUNED_TYPES[match[2]]}{match[1]} kernel"
-        # An LSTM computes in types that none of its tensors has.
-        elif not any("Lstm" in layer for layer in self.needs.acl_layers):
+        elif not self.needs.has_lstm_in_acl:
             for what, types, pattern in _ACL_KERNELS:
                 if pattern.match(function) and self.needs.acl_types.isdisjoint(types):
                     return f"CpuAcc's {what} kernels"
-        return None
+        return assembly_cuts.for_other_types(function, self.needs)
+
+    def kernel_for_other_cpus(self, function: str) -> str | None:
+        return assembly_cuts.for_other_cpus(function, self.absent_extensions)
+
+    def must_answer_no(self, function: str) -> bool:
+        return assembly_cuts.asks_for(function, self.absent_extensions)
 
     def tflite_kernel(self, function: str) -> str | None:
         return for_other_types(function, self.needs.tflite_types)

@@ -1,7 +1,7 @@
 """What a set of models needs from Arm NN, as plain data."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 from armnn_deploy.libraries.pinned.optimised import PLUMBING, Layer
@@ -30,6 +30,8 @@ class Needs:
     """The operators that TFLite's interpreter runs itself."""
     tflite_types: Names = frozenset()
     """The types of their tensors, by NumPy's names."""
+    acl_forms: Names = frozenset()
+    """Each of `acl_layers` with each type that it has on any backend, as "Pooling2d Float32"."""
 
     @classmethod
     def of_network(
@@ -47,7 +49,8 @@ class Needs:
         acl_layers = types | {"Constant", "Reshape"}
         if kernels is not None:
             acl_layers = frozenset(layer for layer, kernel in kernels if kernel == "stock")
-        in_acl = [it for it in layers if it.backend == "CpuAcc" and it.type in acl_layers]
+        shown = [it for it in layers if it.type in acl_layers]
+        in_acl = [it for it in shown if it.backend == "CpuAcc"]
         return cls(
             operators=frozenset(operators),
             layers=types,
@@ -55,13 +58,32 @@ class Needs:
             acl_layers=acl_layers,
             acl_types=frozenset(kind for it in in_acl for kind in (*it.inputs, *it.outputs)),
             tuned_kernels=frozenset(name for _, name in kernels or () if name.startswith("Make")),
+            acl_forms=frozenset(
+                f"{it.type} {kind}" for it in shown for kind in (*it.inputs, *it.outputs)
+            ),
         )
 
     @classmethod
     def of_any_use(cls, operator: str, layers: Names, tuned_kernels: Names) -> Self:
         """All that an operator which makes these layers could need, on either backend."""
         layers |= _AROUND_ANY_OPERATOR
-        return cls(frozenset([operator]), layers, layers, layers, _ALL_TYPES, tuned_kernels)
+        forms = frozenset(f"{layer} {kind}" for layer in layers for kind in _ALL_TYPES)
+        operators = frozenset([operator])
+        return cls(operators, layers, layers, layers, _ALL_TYPES, tuned_kernels, acl_forms=forms)
+
+    @property
+    def has_lstm_in_acl(self) -> bool:
+        """An LSTM computes in types that none of its tensors has."""
+        return any("Lstm" in layer for layer in self.acl_layers)
+
+    def types_shown_to_acl(self, layers: Collection[str]) -> Names:
+        """Also those that it then refuses: to find out, it looks into its tables of kernels."""
+        forms = (form.partition(" ") for form in self.acl_forms)
+        return frozenset(kind for layer, _, kind in forms if layer in layers)
+
+    def without_acl(self) -> Self:
+        nothing: Names = frozenset()
+        return replace(self, acl_layers=nothing, acl_types=nothing, acl_forms=nothing)
 
     def summary(self) -> list[str]:
         lines = {
