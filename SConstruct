@@ -18,6 +18,7 @@ sys.path.insert(0, ARGUMENTS["tool"])
 
 from armnn_deploy.base.files import sha256_of, write_atomically
 from armnn_deploy.base.snapshot import Snapshot
+from armnn_deploy.link.exception_tables import tie_exception_tables
 from armnn_deploy.link.freshness.foreseen import is_as_foreseen
 
 work, objects = Path.cwd(), Path(ARGUMENTS["objects"])
@@ -134,6 +135,8 @@ for archive in plan["edited_archives"]:
         sources.append(archive["weakened_symbols"])
         options.append(f"--weaken-symbols={archive['weakened_symbols']}")
     commands = ["$OBJCOPY -D $OPTIONS $SOURCE $TARGET"]
+    if archive["ties_exception_tables"]:
+        commands.append(lambda target, **_: tie_exception_tables(Path(str(target[0]))))
     if archive["without_members"]:
         commands.append("$AR dsD $TARGET $MEMBERS")
     step([archive["path"]], sources, commands, OPTIONS=options, MEMBERS=archive["without_members"])

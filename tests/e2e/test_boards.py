@@ -10,9 +10,9 @@ from support.boards import extending, yocto_environment
 from support.libraries import runner_for
 from support.networks import random_network
 from support.servers import running_sshd
-from support.tool import WANDBOARD, deploy
+from support.tool import PI3, PI4, PI5, WANDBOARD, deploy
 
-AARCH64 = ("aarch64-raspberrypi3", "aarch64-raspberrypi4")
+AARCH64 = (PI3, PI4)
 
 
 @pytest.fixture
@@ -57,7 +57,22 @@ def test_aarch64_is_pruned_for_a_model(model, tmp_path):
     done = builds_and_runs(AARCH64[1], tmp_path, "--model", model, "--out", "pruned")
     assert "bit for bit" in done.stdout
     full, pruned = ((tmp_path / out / "armnn-run").stat().st_size for out in ("full", "pruned"))
-    assert pruned < full * 0.75
+    assert pruned < full / 4 and pruned <= 1_700_000
+
+
+@pytest.mark.aarch64
+@pytest.mark.slow
+def test_a_program_for_the_pi_5_uses_dot_products_and_is_held_to_them(model, tmp_path):
+    (tmp_path / model).write_bytes(random_network(1, "int8", blocks=("conv",)))
+    builds_and_runs(PI5, tmp_path, "--model", model, "--out", "out")
+    program = "out/armnn-run"
+    assert "sdot in" in deploy("audit", program, "--target", PI4, cwd=tmp_path, expect=1).stdout
+    done = deploy("run", "--target", PI4, "--program", program, model, cwd=tmp_path, expect=2)
+    assert "This CPU lacks the dot product instructions" in done.stderr
+
+    check = ("check", model, "--against", program)
+    assert "cortex-a76" in deploy(*check, cwd=tmp_path).stdout
+    assert "does not start on" in deploy(*check, "--target", PI4, cwd=tmp_path, expect=2).stderr
 
 
 @pytest.mark.aarch64

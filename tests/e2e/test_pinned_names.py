@@ -17,14 +17,16 @@ from armnn_deploy.libraries.pinned import (
     interpreter_cuts,
     optimised,
     owners,
+    runner_cuts,
     runtime_cuts,
     symbols,
 )
 from support.libraries import environment, runner_for
-from support.tool import WANDBOARD
+from support.tool import PI4, WANDBOARD
 
 pytestmark = pytest.mark.aarch64
 
+READS_NUMBER = "_ZNSi10_M_extractI"  # std::istream::_M_extract<
 _TOKEN = re.compile(r"\\.|\[.*?\]|\(\?!.*?\)|\(\?:|\)\??|.")
 
 
@@ -33,7 +35,7 @@ def functions():
     """By mangled name, the names that the rules see, on both architectures."""
     ours = ("libarmnn_kernels.a", "libarmnn_model.a")
     archives = [runner_for().with_interpreter().program.with_name(name) for name in ours]
-    armv7, aarch64 = map(environment, (WANDBOARD, "aarch64-raspberrypi4"))
+    armv7, aarch64 = map(environment, (WANDBOARD, PI4))
     archives += [*armv7.libraries_with_interpreter.archives, *aarch64.libraries.archives]
     for here in (armv7, aarch64):
         archives += [here.target.library(f"lib{it}.a") for it in runtime_cuts.RUNTIME_LIBRARIES]
@@ -80,9 +82,10 @@ def dead_branches(table):
     return [key for key in ways if not any(re.search(it, names, re.M) for it in ways[key])]
 
 
+MODULES = (assembly_cuts, cuts, interpreter_cuts, owners, runner_cuts, runtime_cuts, symbols)
 TABLES = {
     f"{module.__name__.rpartition('.')[2]}.{name}": value
-    for module in (assembly_cuts, cuts, interpreter_cuts, owners, runtime_cuts, symbols)
+    for module in MODULES
     for name, value in vars(module).items()
     if name.isupper() and any(patterns_in(value))
 }
@@ -105,10 +108,20 @@ def test_the_tables_name_real_layers_workloads_and_handlers():
     layers = captured(symbols.LAYER_CLASS)
     subjects = captured(*(pattern for _, pattern in owners._PATTERNS))
     named = {*cuts._PASSING_LAYERS, *optimised.PLUMBING, *owners._ALIASES.values()}
+    named.update(cuts._LAYERS_WITH_VIEWS)
     named.update(layer for _, users in assembly_cuts._TABLES.values() for layer in users)
     assert {*named, *owners._ELEMENTWISE} - layers == set()
     assert {*owners._ALIASES}.union(*owners._ELEMENTWISE.values()) - subjects == set()
     assert {*owners._HANDLERS.values()} - captured(symbols.HANDLER) == set()
+
+
+def test_the_runner_reads_no_number_from_a_stream_whose_parser_is_cut():
+    """Streams reach their parsers through a virtual call, which an executed path may not show."""
+    for runner in (runner_for().with_interpreter(), runner_for(PI4)):
+        linked = Elf.open(runner.program.with_suffix(".debug")).symbols
+        readers = (it.name for it in linked if it.name.startswith(READS_NUMBER))
+        read = {owners.qualified_name(it).rpartition("<")[2].removesuffix(">") for it in readers}
+        assert "unsigned int" in read and read <= {"unsigned int", "unsigned long"}
 
 
 def test_the_symbols_that_links_ask_for_are_defined():

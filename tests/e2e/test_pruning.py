@@ -196,9 +196,7 @@ def assembly_kernels_in(program):
 @pytest.mark.parametrize(
     ("board", "dtype", "kept", "gone"),
     [
-        pytest.param(
-            PI4, "int8", "gemm_s8_4x4", "_dot_|mmla|u8|fp32|sgemm", marks=pytest.mark.aarch64
-        ),
+        slow_on_aarch64(PI4, "int8", "gemm_s8_4x4", "_dot_|mmla|u8|fp32|sgemm"),
         slow_on_aarch64(PI3, "uint8", "gemm_u16", "_dot_|mmla|s8|fp32|sgemm"),
         slow_on_aarch64(PI5, "int8", "s8qs_dot", "mmla|u8|fp32|sgemm"),
         slow_on_aarch64(PI5, "float32", "sgemm", "s8|u8"),

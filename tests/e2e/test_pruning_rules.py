@@ -39,7 +39,7 @@ WITH_ASSEMBLY = re.compile("conv|depthwise|dense|matmul|pool|lstm")
 
 @cache
 def pruner(board=WANDBOARD):
-    return Pruner(environment(board).libraries.archives)
+    return Pruner(environment(board).libraries.archives, is_for_runner=True)
 
 
 def assert_nothing_executed_is_cut(model, set_up, folder, board=WANDBOARD, *, is_refused=False):

@@ -36,6 +36,10 @@ def flags_for_launcher(launcher: Iterable[str]) -> tuple[str, ...]:
     return ("-fdirectives-only",) if any(Path(word).name == "distcc" for word in launcher) else ()
 
 
+def _only_prepares(kernel_source: Path) -> bool:
+    return kernel_source.parent.name == "cpuacc" and kernel_source.stem != "workload"
+
+
 @dataclass(frozen=True)
 class Compiler:
     target: Target
@@ -81,9 +85,13 @@ class Compiler:
         board = self.target.board
         # The libraries stay those of the plain architecture, which many boards share.
         extended = (_WITH_DOT_PRODUCT,) if "dotprod" in board.extensions else ()
-        flags = ("-O2", *_AS_LIBRARY, *extended)
         return [
-            self._unit(source, object_for(source, _KERNELS, "kernels"), flags, (_KERNELS,))
+            self._unit(
+                source,
+                object_for(source, _KERNELS, "kernels"),
+                ("-Os" if _only_prepares(source) else "-O2", *_AS_LIBRARY, *extended),
+                (_KERNELS,),
+            )
             for folder, pattern in (("common", "*.cpp"), ("cpuacc", "*.cpp"), (board.arch, "*.S"))
             for source in sorted((_KERNELS / folder).glob(pattern))
         ]

@@ -44,6 +44,7 @@ class EditedArchive:
     without_members: tuple[str, ...] = ()
     weakened_symbols: str | None = None
     """A file that lists the symbols which another definition may replace."""
+    ties_exception_tables: bool = False
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from armnn_deploy.build.pruning.pruner import Pruning
 from armnn_deploy.libraries.pinned.runtime_cuts import RUNTIME_LIBRARIES
 from armnn_deploy.libraries.pinned.symbols import ACL
 from armnn_deploy.link.choices import advice_to_prefer
+from armnn_deploy.link.exception_tables import takes_tied_tables
 from armnn_deploy.link.plan import Argument, Binary, EditedArchive, LinkPlan
 from armnn_deploy.link.planner import Planner
 from armnn_deploy.target.application import Application
@@ -29,8 +30,16 @@ def pruned_plan(planner: Planner, pruning: Pruning) -> LinkPlan:
     stand_ins = [planner.compiler.generated(name) for name in sources]
 
     runtime = {name: f"toolchain/lib{name}.a" for name in RUNTIME_LIBRARIES}
+    # An SDK meets any linker, and a relink kit may fall back on the compiler's own.
+    linkers = (Path("ld.lld"), planner.target.binutil("ld"))
+    ties = not planner.is_for_sdk and all(map(takes_tied_tables, linkers))
     weakened = {
-        name: EditedArchive(f"weakened/lib{name}.a", path, weakened_symbols=f"weakened/{name}.txt")
+        name: EditedArchive(
+            f"weakened/lib{name}.a",
+            path,
+            weakened_symbols=f"weakened/{name}.txt",
+            ties_exception_tables=ties,
+        )
         for name, path in (linker.archives | runtime).items()
         if name in pruning.replaced
     }

@@ -78,17 +78,18 @@ def choose_cuts(
 
 
 def pruner_for(libraries: Libraries, full_runner: Runner, runtime_of: Target | None) -> "Pruner":
-    """`runtime_of` names the target whose libstdc++ and libc are to be cut as well."""
+    """`runtime_of` is only for armnn-run: the target whose libstdc++ and libc are cut too."""
     archives = [*libraries.archives]
     if full_runner.has_tuned_kernels:
         archives.append(full_runner.program.with_name(Path(KERNELS).name))
     if runtime_of:
         archives += [runtime_of.library(f"lib{name}.a") for name in RUNTIME_LIBRARIES]
-    return Pruner(archives)
+    return Pruner(archives, is_for_runner=runtime_of is not None)
 
 
 class Pruner:
-    def __init__(self, archives: Sequence[Path]) -> None:
+    def __init__(self, archives: Sequence[Path], *, is_for_runner: bool = False) -> None:
+        self._is_for_runner = is_for_runner
         self._graph = LinkGraph(archives)
         self._functions = self._graph.functions()
 
@@ -109,7 +110,8 @@ class Pruner:
         )
 
     def rules(self, needs: Needs, absent_extensions: Collection[str] = ()) -> Rules:
-        return Rules(needs, parser_support().all_operators, self._all_layers, absent_extensions)
+        operators = parser_support().all_operators
+        return Rules(needs, operators, self._all_layers, absent_extensions, self._is_for_runner)
 
     def prune(self, needs: Needs, absent_extensions: Collection[str], full_size: int) -> Pruning:
         rules = self.rules(needs, absent_extensions)

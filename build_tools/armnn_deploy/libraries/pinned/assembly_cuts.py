@@ -25,13 +25,13 @@ _TABLES = {
 }
 
 # A kernel, and the classes that are instantiated for it.
-_KERNEL = r"^arm_(?:gemm|conv::depthwise)::(?:\w+<arm_gemm::cls_)?a64_"
+_KERNEL = r"^arm_gemm::(?:\w+<arm_gemm::cls_)?a64_"
 # For each extension, the questions that the tables ask, and the kernels that a yes leads to.
 # One kernel of mixed signs has both kinds of instruction, and asks for SVE's i8mm instead.
 _EXTENSIONS = {
     "dotprod": (
         re.compile(r"^arm_compute::CPUInfo::has_(dotprod|svei8mm)$"),
-        re.compile(rf"{_KERNEL}(?:\w+_dot_|gemm_[su]8_8x12)"),
+        re.compile(rf"{_KERNEL}(?:\w+_dot_|gemm_[su]8_8x12)|^arm_conv::depthwise::a64_\w+_dot_"),
     ),
     "i8mm": (
         re.compile(r"^arm_compute::CPUInfo::has_(i8mm|svei8mm)$"),

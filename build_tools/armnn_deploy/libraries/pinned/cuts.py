@@ -12,7 +12,9 @@ from functools import cached_property
 from armnn_deploy.libraries.pinned import assembly_cuts
 from armnn_deploy.libraries.pinned.interpreter_cuts import for_other_types
 from armnn_deploy.libraries.pinned.needs import Needs
+from armnn_deploy.libraries.pinned.optimised import PLUMBING
 from armnn_deploy.libraries.pinned.owners import Owner, Role, handler_key, owner_of
+from armnn_deploy.libraries.pinned.runner_cuts import unused_in_armnn
 from armnn_deploy.libraries.pinned.runtime_cuts import unused_by_runner
 from armnn_deploy.libraries.pinned.symbols import HANDLER
 
@@ -52,6 +54,13 @@ _ACL_KERNELS = [
     )
 ]
 
+# The tuned kernels share out their own work, and CpuAcc itself keeps no blobs.
+_SERVES_ACL_KERNELS = re.compile(
+    r"^arm_compute::(IScheduler::schedule_common|BlobLifetimeManager::BlobLifetimeManager)$"
+)
+_MAKES_VIEWS = re.compile(r"^armnn::Neon(TensorHandle|Workload)Factory::CreateSubTensorHandle$")
+_LAYERS_WITH_VIEWS = ("Concat", "Splitter")
+
 TUNED_KERNEL = re.compile(r"^armnn_deploy::kernels::Make(\w+?)(Q8|F32)?$")
 _TUNED_TYPES = {"Q8": "8-bit ", "F32": "float32 ", None: ""}
 
@@ -60,6 +69,8 @@ _PROFILING_CLIENT = re.compile(
     r"^arm::pipe::(\w+CommandHandler::operator\(\)"
     r"|(Send(Counter|Timeline)Packet|TimelineUtilityMethods|CounterDirectory|BackendProfiling)"
     r"::(Send|Create|Declare|Mark|Record|Register|Report)\w+)$"
+    r"|^arm::pipe::((PeriodicCounterCapture|SendThread)::Start|CounterIdMap::RegisterMapping"
+    r"|ProfilingConnectionFactory::GetProfilingConnection)$"
     r"|^armnn::(LoadedNetwork::SendNetworkStructure|ArmNNProfilingServiceInitialiser::Initialise\w+)$"
 )
 
@@ -71,6 +82,8 @@ class Rules:
     all_layers: Collection[str]
     absent_extensions: Collection[str] = ()
     """Those of aarch64 that the board surely lacks."""
+    is_for_runner: bool = False
+    """No code of a user's is in the program."""
 
     def in_order(self) -> dict[str, Rule]:
         """Each rule, under the name of its step."""
@@ -82,6 +95,7 @@ class Rules:
             FOR_OTHER_CPUS: self.kernel_for_other_cpus,
             "TFLite's kernels for other types": self.tflite_kernel,
             "profiling client": self.profiling,
+            "what armnn-run never asks for": self.unasked,
             "libstdc++ and libc": unused_by_runner,
         }
 
@@ -101,7 +115,7 @@ class Rules:
     def workload(self, function: str) -> str | None:
         owner = owner_of(function, self.all_layers)
         if not owner or owner.role is Role.LAYER:
-            return None
+            return self._around_acl(function)
         where, needed = {
             Role.ANY_BACKEND: ("", self._layers),
             # CpuRef is also asked about layers that it then folds away.
@@ -136,6 +150,16 @@ class Rules:
 
     def profiling(self, function: str) -> str | None:
         return "external profiling" if _PROFILING_CLIENT.match(function) else None
+
+    def unasked(self, function: str) -> str | None:
+        return unused_in_armnn(function, self.needs) if self.is_for_runner else None
+
+    def _around_acl(self, function: str) -> str | None:
+        if _SERVES_ACL_KERNELS.match(function) and self.needs.acl_layers <= PLUMBING:
+            return "ACL's kernels"
+        if _MAKES_VIEWS.match(function) and self.needs.layers.isdisjoint(_LAYERS_WITH_VIEWS):
+            return f"the layer {' or '.join(_LAYERS_WITH_VIEWS)}"
+        return None
 
     def _has_operator_for(self, owner: Owner) -> bool:
         return not owner.operators or not self.needs.operators.isdisjoint(owner.operators)

@@ -32,6 +32,8 @@ _PATTERNS = [
         (Role.ANY_BACKEND, r"^armnn::\w+Workload<armnn::(\w+)QueueDescriptor\b.*>::"),
         (Role.LAYER, r"^armnn::(\w+)Layer::"),
         (Role.LAYER, r"^armnn::Graph::\w*Layer\w*<armnn::(\w+)Layer\b"),
+        (Role.LAYER, r"^armnn::NetworkImpl::Add(\w+)Layer$"),
+        (Role.LAYER, r"^armnn::(?:Fuse\w+Layer|ChainReduceLayers)<armnn::(\w+)Layer>$"),
         (Role.LAYER, r"^armnn::LayerSupportHandle::Is(\w+)Supported$"),
     )
 ]
