@@ -16,7 +16,8 @@ WAYS_INTO_BACKEND = {
 }
 
 STARTS_INFERENCE = re.compile(r"_ZN5armnn8IRuntime15EnqueueWorkloadE\w+")
-STARTS_LAYER = re.compile(r"_ZNK\w*Workload\w*7ExecuteEv")
+# A `BoundPort` takes the place of the workload of an input or output after the first inference.
+STARTS_LAYER = re.compile(r"_ZNK\w*(?:Workload\w*|9BoundPort)7ExecuteEv")
 # In `runtime/interpreter/`. The second is also called once after the last step.
 STARTS_INTERPRETER = re.compile("armnn_deploy_starts_inference")
 STARTS_STEP = re.compile("armnn_deploy_starts_operator")
