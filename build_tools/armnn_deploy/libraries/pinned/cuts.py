@@ -1,4 +1,4 @@
-"""Which functions the models cannot reach, whatever their input, thread count or CPU.
+"""Which functions the models cannot reach, whatever their input, thread count or core.
 
 Each rule takes a function's demangled name, without its parameters. It answers with what a
 program lacks once that function is cut, or with None where the function must stay.
@@ -9,13 +9,17 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
+from armnn_deploy.libraries.pinned import assembly_cuts
 from armnn_deploy.libraries.pinned.interpreter_cuts import for_other_types
 from armnn_deploy.libraries.pinned.needs import Needs
+from armnn_deploy.libraries.pinned.optimised import PLUMBING
 from armnn_deploy.libraries.pinned.owners import Owner, Role, handler_key, owner_of
+from armnn_deploy.libraries.pinned.runner_cuts import unused_in_armnn
 from armnn_deploy.libraries.pinned.runtime_cuts import unused_by_runner
 from armnn_deploy.libraries.pinned.symbols import HANDLER
 
 Rule = Callable[[str], str | None]
+FOR_OTHER_CPUS = "kernels for other CPUs"
 
 # The optimiser makes these and may remove them again, so that neither network shows them.
 _PASSING_LAYERS = frozenset(
@@ -50,6 +54,13 @@ _ACL_KERNELS = [
     )
 ]
 
+# The tuned kernels share out their own work, and CpuAcc itself keeps no blobs.
+_SERVES_ACL_KERNELS = re.compile(
+    r"^arm_compute::(IScheduler::schedule_common|BlobLifetimeManager::BlobLifetimeManager)$"
+)
+_MAKES_VIEWS = re.compile(r"^armnn::Neon(TensorHandle|Workload)Factory::CreateSubTensorHandle$")
+_LAYERS_WITH_VIEWS = ("Concat", "Splitter")
+
 TUNED_KERNEL = re.compile(r"^armnn_deploy::kernels::Make(\w+?)(Q8|F32)?$")
 _TUNED_TYPES = {"Q8": "8-bit ", "F32": "float32 ", None: ""}
 
@@ -58,6 +69,8 @@ _PROFILING_CLIENT = re.compile(
     r"^arm::pipe::(\w+CommandHandler::operator\(\)"
     r"|(Send(Counter|Timeline)Packet|TimelineUtilityMethods|CounterDirectory|BackendProfiling)"
     r"::(Send|Create|Declare|Mark|Record|Register|Report)\w+)$"
+    r"|^arm::pipe::((PeriodicCounterCapture|SendThread)::Start|CounterIdMap::RegisterMapping"
+    r"|ProfilingConnectionFactory::GetProfilingConnection)$"
     r"|^armnn::(LoadedNetwork::SendNetworkStructure|ArmNNProfilingServiceInitialiser::Initialise\w+)$"
 )
 
@@ -67,6 +80,10 @@ class Rules:
     needs: Needs
     all_operators: Collection[str]
     all_layers: Collection[str]
+    absent_extensions: Collection[str] = ()
+    """Those of aarch64 that the board surely lacks."""
+    is_for_runner: bool = False
+    """No code of a user's is in the program."""
 
     def in_order(self) -> dict[str, Rule]:
         """Each rule, under the name of its step."""
@@ -75,8 +92,10 @@ class Rules:
             "layers": self.layer,
             "workloads and support checks": self.workload,
             "kernels for other types and layouts": self.kernel,
+            FOR_OTHER_CPUS: self.kernel_for_other_cpus,
             "TFLite's kernels for other types": self.tflite_kernel,
             "profiling client": self.profiling,
+            "what armnn-run never asks for": self.unasked,
             "libstdc++ and libc": unused_by_runner,
         }
 
@@ -96,7 +115,7 @@ class Rules:
     def workload(self, function: str) -> str | None:
         owner = owner_of(function, self.all_layers)
         if not owner or owner.role is Role.LAYER:
-            return None
+            return self._around_acl(function)
         where, needed = {
             Role.ANY_BACKEND: ("", self._layers),
             # CpuRef is also asked about layers that it then folds away.
@@ -114,18 +133,33 @@ class Rules:
         if match := TUNED_KERNEL.match(function):
             if function.rpartition("::")[2] not in self.needs.tuned_kernels:
                 return f"the {_TUNED_TYPES[match[2]]}{match[1]} kernel"
-        # An LSTM computes in types that none of its tensors has.
-        elif not any("Lstm" in layer for layer in self.needs.acl_layers):
+        elif not self.needs.has_lstm_in_acl:
             for what, types, pattern in _ACL_KERNELS:
                 if pattern.match(function) and self.needs.acl_types.isdisjoint(types):
                     return f"CpuAcc's {what} kernels"
-        return None
+        return assembly_cuts.for_other_types(function, self.needs)
+
+    def kernel_for_other_cpus(self, function: str) -> str | None:
+        return assembly_cuts.for_other_cpus(function, self.absent_extensions)
+
+    def must_answer_no(self, function: str) -> bool:
+        return assembly_cuts.asks_for(function, self.absent_extensions)
 
     def tflite_kernel(self, function: str) -> str | None:
         return for_other_types(function, self.needs.tflite_types)
 
     def profiling(self, function: str) -> str | None:
         return "external profiling" if _PROFILING_CLIENT.match(function) else None
+
+    def unasked(self, function: str) -> str | None:
+        return unused_in_armnn(function, self.needs) if self.is_for_runner else None
+
+    def _around_acl(self, function: str) -> str | None:
+        if _SERVES_ACL_KERNELS.match(function) and self.needs.acl_layers <= PLUMBING:
+            return "ACL's kernels"
+        if _MAKES_VIEWS.match(function) and self.needs.layers.isdisjoint(_LAYERS_WITH_VIEWS):
+            return f"the layer {' or '.join(_LAYERS_WITH_VIEWS)}"
+        return None
 
     def _has_operator_for(self, owner: Owner) -> bool:
         return not owner.operators or not self.needs.operators.isdisjoint(owner.operators)
