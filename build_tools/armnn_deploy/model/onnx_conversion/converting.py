@@ -125,7 +125,7 @@ def _label(held: Held, name: str, node: Node) -> None:
     if not isinstance(held, Value) or held.slot.holds or not held.slot.step:
         return
     slot = held.slot
-    if slot.grid and slot.dtype != held.dtype:
+    if slot.grid and slot.dtype != held.dtype and {slot.dtype, held.dtype} != {"int8", "uint8"}:
         return
     long_axes = [axis for axis, size in enumerate(slot.shape) if size != 1]
     lying = held.long_axes(held.layout)

@@ -16,7 +16,10 @@ class Node:
 
 @dataclass(frozen=True)
 class Counterpart:
-    """A TFLite tensor holds this ONNX tensor: as real numbers, if only the former is quantised."""
+    """A TFLite tensor holds this ONNX tensor: as real numbers, if only the former is quantised.
+
+    An int8 one may hold a uint8 one, less 128.
+    """
 
     name: str
     node: Node
