@@ -18,7 +18,7 @@ from armnn_deploy.check.checked_model import Deviation, Reproducer
 from armnn_deploy.check.reproducer import conversion_reproducer
 from armnn_deploy.model.graph import Array, Graph, Tensor, Values, node_text, shape_text, some
 from armnn_deploy.model.litert import LiteRt, RefusedError, no_reference
-from armnn_deploy.model.onnx_conversion.provenance import Counterpart
+from armnn_deploy.model.onnx_conversion.provenance import Counterpart, Node
 from armnn_deploy.model.onnx_source.onnx_runtime import OnnxRuntime
 from armnn_deploy.model.onnx_source.source import Source, conversion_fault
 
@@ -92,7 +92,7 @@ class _Judge:
             try:
                 self._hold(number, counterparts[number])
             except _Disagreement as found:
-                return self._faulty(counterparts[number], found)
+                return self._faulty(number, found)
         try:
             in_one_go = self.litert.run(graph.tapped(), self.known)
         except RefusedError as refusal:
@@ -101,7 +101,7 @@ class _Judge:
         lost = [n for n in computed if _loses_numbers(in_one_go[n], self.known[n])]
         if not {*lost}.isdisjoint(graph.outputs):
             what = f"is no number, where {ONNX_RUNTIME} gives one"
-            return self._faulty(counterparts[lost[0]], _Disagreement(what))
+            return self._faulty(lost[0], _Disagreement(what))
         known = in_one_go | self.inner | self.known
         for number, name in zip(graph.outputs, self.source.outputs, strict=True):
             if number not in computed and not self._is_same(number, known[number], name):
@@ -134,8 +134,8 @@ class _Judge:
         if from_numbers and _loses_infinities(got, expected):
             raise _Disagreement(f"lacks infinities of {ONNX_RUNTIME}'s", unit, {number: got})
         error = self._error(unit, got, counterpart)
-        worst = self.errors.get(counterpart.node.index, error)
-        self.errors[counterpart.node.index] = max(error, worst, key=lambda it: it.of_allowance)
+        node = self._node(unit).index
+        self.errors[node] = max(error, self.errors.get(node, error), key=lambda it: it.of_allowance)
         if error.of_allowance > 1:
             what = f"is off by {error} from {ONNX_RUNTIME}'s, more than rounding explains"
             raise _Disagreement(what, unit, {number: got})
@@ -145,6 +145,11 @@ class _Judge:
         graph = self.graph
         unsettled = graph.producers.keys() - self.known.keys()
         return replace(graph.part(graph.ancestors([number], unsettled)), outputs=(number,))
+
+    def _node(self, unit: Graph) -> Node:
+        """Of the nodes that were fused into `unit`, the one with the most arithmetic."""
+        heaviest = max(unit.operators, key=lambda op: (op.is_weighted, unit.work(op)))
+        return heaviest.origin or self.source.counterparts[unit.outputs[0]].node
 
     @np.errstate(invalid="ignore", over="ignore")
     def _error(self, unit: Graph, got: Array, counterpart: Counterpart) -> Deviation:
@@ -169,16 +174,17 @@ class _Judge:
             return error
         return replace(error, of_allowance=second_opinion.of_allowance)
 
-    def _faulty(self, counterpart: Counterpart, found: _Disagreement) -> Fidelity:
+    def _faulty(self, number: int, found: _Disagreement) -> Fidelity:
         from armnn_deploy.model.onnx_file import OnnxModel
 
-        node, name, file = counterpart.node, counterpart.name, OnnxModel(self.source.content)
-        settled = {it.name for n, it in self.source.counterparts.items() if n in self.known}
-        behind = file.behind(name, settled)
-        what = f"It first differs at {node_text(node)}, whose output '{name}' {found}."
+        file, counterparts = OnnxModel(self.source.content), self.source.counterparts
+        name = counterparts[number].name
+        node = self._node(found.unit) if found.unit else counterparts[number].node
+        behind = file.behind(name, {it.name for n, it in counterparts.items() if n in self.known})
+        what = f"It first differs at {node_text(node)}: tensor '{name}' {found}."
         others = [self.source.nodes[n] for n in reversed(behind) if n != node.index]
         if others := [it for it in others if it.op_type != "Constant"]:
-            what += f"\nThat is computed together with {some([*map(node_text, others)])}."
+            what += f"\nThat node is judged together with {some([*map(node_text, others)])}."
         fault, reproducer = conversion_fault(what, node, name), None
         if found.unit:
             reproducer = conversion_reproducer(found.unit, self.known, found.got, file.part(behind))

@@ -12,6 +12,7 @@ from armnn_deploy.check.fidelity import fidelity_of
 from armnn_deploy.model.model import read_model
 from armnn_deploy.model.onnx_conversion import converting
 from support.onnx_models import break_tanh, in_onnx_runtime, model_of, save, small_cnn, weights
+from support.tool import by_default
 
 
 @pytest.fixture
@@ -95,7 +96,18 @@ def test_a_mask_must_keep_its_infinities(judged, misread):
 def test_a_wrong_scale_is_a_fault_and_a_step_of_rounding_is_not(judged, misread):
     assert not judged(quantised())[1].fault
     misread(lambda graph: set_weights(graph, "ws", np.float32(0.0055)))
-    assert "'to_c' (Conv)" in judged(quantised())[1].fault.message
+    assert "first differs at node 3 'to_c' (Conv)" in judged(quantised())[1].fault.message
+
+
+@pytest.mark.parametrize("zero", by_default(1, [np.uint8(120), np.int8(-8)]))
+def test_the_operator_form_is_judged_node_by_node_too(judged, zero):
+    layers = (f"q{n + 1} = QLinearConv(q{n}, s, z, w, ws, wz, s, z)" for n in range(3))
+    text = f"""(float[1,8,6,6] x) => (float y) {{
+        q0 = QuantizeLinear(x, s, z)  {" ".join(layers)}  y = DequantizeLinear(q3, s, z) }}"""
+    kernel = weights(8, 8, 1, 1, scale=80).clip(-127, 127).astype(np.int8)
+    scales = {"s": np.float32(0.02), "ws": np.float32(0.005)}
+    _, fidelity = judged(model_of(text, **scales, z=zero, wz=np.int8(0), w=kernel))
+    assert not fidelity.fault and not fidelity.objections and {1, 2, 3} <= fidelity.errors.keys()
 
 
 def test_rounding_that_the_network_amplifies_is_no_fault(judged):
