@@ -83,6 +83,7 @@ def test_a_wrong_conversion_is_our_fault_and_never_ships(tmp_path, monkeypatch):
     assert not [*tmp_path.glob("saved.tflite"), *tmp_path.glob("built/**/*.tflite")]
 
 
+@pytest.mark.slow
 def test_reports_are_by_the_users_nodes(tmp_path):
     model = save(small_cnn(), tmp_path / "cnn.onnx")
     nodes = [(n, node.op_type, node.name) for n, node in enumerate(small_cnn().graph.node)]

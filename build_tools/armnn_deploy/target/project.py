@@ -174,7 +174,13 @@ class Project:
         )
 
     def models(self) -> tuple[Path, ...]:
-        return self._files("models", self.settings.models, (".tflite", ".onnx"))
+        """A pattern that finds a model in both formats means the one that was made for shipping."""
+        found = self._files("models", self.settings.models, (".tflite", ".onnx"))
+        named = {*map(self._path, self.settings.models)}
+        converted = {path.stem for path in found if path.suffix == ".tflite"}
+        return tuple(
+            it for it in found if it in named or it.suffix != ".onnx" or it.stem not in converted
+        )
 
     def has_model(self, model: Path) -> bool:
         with suppress(InputError):

@@ -65,6 +65,7 @@ def test_the_reference_values_are_onnx_runtimes(judged, tmp_path):
         np.testing.assert_allclose(fidelity.known[number][0], values, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_a_broken_function_is_found_at_its_node(judged, monkeypatch):
     break_tanh(monkeypatch)
     _, fidelity = judged(small_cnn())
@@ -79,12 +80,14 @@ def test_a_small_fault_shows_though_the_output_hides_it(judged, misread):
     assert fidelity.fault.tensor == "a"
 
 
+@pytest.mark.slow
 def test_a_result_that_is_no_number_is_a_fault(judged, misread):
     misread(lambda graph: setattr(graph.node[0], "op_type", "Sqrt"))
     text = "(float[1,8] x) => (float y) { y = Relu(x) }"
     assert judged(model_of(text), -np.ones((1, 1, 8), np.float32))[1].fault.operator == 0
 
 
+@pytest.mark.slow
 def test_a_mask_must_keep_its_infinities(judged, misread):
     text = "(float[1,4] x) => (float y) { masked = Add(x, mask)  y = Softmax(masked) }"
     model = model_of(text, mask=np.float32([0, 0, -np.inf, 0]))
@@ -117,11 +120,13 @@ def test_rounding_that_the_network_amplifies_is_no_fault(judged):
     assert not fidelity.fault and len(fidelity.errors) == 80
 
 
+@pytest.mark.slow
 def test_onnx_runtimes_own_rounding_of_a_tiny_sigmoid_is_no_fault(judged):
     text = "(float[1,16] x) => (float y) { t = Tanh(x)  a = Sub(t, far)  y = Sigmoid(a) }"
     assert not judged(model_of(text, far=np.float32(14)))[1].fault
 
 
+@pytest.mark.slow
 def test_samples_that_only_the_user_has_wrong_are_the_users_to_mend(judged):
     model = model_of(
         "(int64[1,4] ids) => (float y) { y = Gather(table, ids) }", table=weights(9, 2)
@@ -130,6 +135,7 @@ def test_samples_that_only_the_user_has_wrong_are_the_users_to_mend(judged):
         judged(model, np.full((1, 1, 4), 9))
 
 
+@pytest.mark.slow
 def test_without_a_reference_nothing_is_proven(judged):
     model, _ = judged(small_cnn())
     fidelity = fidelity_of(model.graph, replace(model.source, content=b"\x08\x08"), None)

@@ -15,7 +15,7 @@ from armnn_deploy.ship.new_project import init
 from armnn_deploy.target.project import load_project
 from support.model_reports import model_report
 from support.onnx_models import model_of, save, small_cnn, weights
-from support.tool import WANDBOARD, deploy
+from support.tool import WANDBOARD, by_default, deploy
 
 
 def shapes_of(model):
@@ -29,12 +29,15 @@ def two_inputs(folder, first, second):
 
 @pytest.mark.parametrize(
     ("first", "second", "given", "shapes"),
-    [
-        ("[N,4]", "[2,N,3]", {}, [(1, 4), (2, 1, 3)]),
-        ("[-1,4]", "[?,3]", {}, [(1, 4), (1, 3)]),
-        ("[N,T]", "[N,T]", {"a": (2, 9)}, [(2, 9), (2, 9)]),
-        ("[7,batch_size]", "[3]", {}, [(7, 1), (3,)]),
-    ],
+    by_default(
+        2,
+        [
+            ("[N,4]", "[2,N,3]", {}, [(1, 4), (2, 1, 3)]),
+            ("[N,T]", "[N,T]", {"a": (2, 9)}, [(2, 9), (2, 9)]),
+            ("[-1,4]", "[?,3]", {}, [(1, 4), (1, 3)]),
+            ("[7,batch_size]", "[3]", {}, [(7, 1), (3,)]),
+        ],
+    ),
 )
 def test_a_batch_is_1_and_a_symbol_has_one_size(tmp_path, first, second, given, shapes):
     model = read_model(two_inputs(tmp_path, first, second), given)
@@ -74,10 +77,18 @@ def test_a_shape_that_the_model_cannot_take_is_the_users_to_mend(tmp_path):
     assert "other input shapes" in refusal.value.hint
 
 
-def test_unsupported_nodes_are_all_named_and_nothing_ships(tmp_path):
-    text = """(float[1,2,2] a) => (float y, float z) {
-        r = Relu(a)  m = vendor.Magic(r)  y = vendor.Magic(m)  z = vendor.Spell(r) }"""
-    path, saved = save(model_of(text), tmp_path / "model.onnx"), tmp_path / "saved.tflite"
+UNSUPPORTED = """(float[1,2,2] a) => (float y, float z) {
+    r = Relu(a)  m = vendor.Magic(r)  y = vendor.Magic(m)  z = vendor.Spell(r) }"""
+
+
+def test_unsupported_nodes_are_all_named(tmp_path):
+    magic, spell = read_model(save(model_of(UNSUPPORTED), tmp_path / "model.onnx"), {}).findings
+    assert "Magic (node 1 'to_m', 2 'to_y')" in magic.message and spell.operator == 3
+
+
+@pytest.mark.slow
+def test_a_model_with_unsupported_nodes_never_ships(tmp_path):
+    path, saved = save(model_of(UNSUPPORTED), tmp_path / "model.onnx"), tmp_path / "saved.tflite"
     empty = {"env": {"ARMNN_DEPLOY_HOME": tmp_path / "home"}, "cwd": tmp_path, "expect": 1}
     options = ["--save-model", saved, "--bundle", "bundle.zip"]
     report = model_report("check", path, "--target", WANDBOARD, *options, **empty)
@@ -106,7 +117,7 @@ def lose_a_node(model):
     del model.graph.node[1]
 
 
-@pytest.mark.parametrize("damage", [cut_weights, lose_a_node])
+@pytest.mark.parametrize("damage", by_default(1, [cut_weights, lose_a_node]))
 def test_a_file_that_decodes_but_is_damaged_is_refused(tmp_path, damage):
     damage(model := small_cnn())
     with pytest.raises(InputError) as refusal:
@@ -125,6 +136,8 @@ def test_external_data_gives_the_same_model_and_goes_along(tmp_path):
     project.write_text(project.read_text().replace("models/cnn.onnx", "models"))
     (copy,) = load_project(project).models()
     assert read_model(copy, {}).data_files == (tmp_path / "app/models/weights/cnn.data",)
+    copy.with_suffix(".tflite").write_bytes(whole.content)
+    assert load_project(project).models() == (copy.with_suffix(".tflite"),)
     assert '"image": float32[1,3,8,6]' in (tmp_path / "app/src/main.cpp").read_text()
 
 

@@ -42,6 +42,7 @@ def read_onnx(
     input_sizes.require_fit(stored, given)
     inputs = input_sizes.sized(stored, given)
     shapes = input_sizes.fixed_shapes(inputs)
+    input_sizes.require_fit(inputs, shapes)  # the file's own sizes may be too large, too
     source = Source(
         content=b"",
         nodes=tuple(Node(n, it.name, it.op_type) for n, it in enumerate(model.graph.node)),
