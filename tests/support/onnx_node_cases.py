@@ -1,13 +1,14 @@
 """Runs the node tests of the onnx package through the converter and LiteRT."""
 
+import importlib
 import warnings
 from dataclasses import dataclass
 from enum import Enum
-from functools import cache
 
 import numpy as np
 import onnx
 from onnx import numpy_helper
+from onnx.backend.test.case import node as node_cases
 
 from armnn_deploy.model import tflite
 from armnn_deploy.model.litert import RefusedError
@@ -18,6 +19,7 @@ from armnn_deploy.model.onnx_conversion.walking import operator_name
 
 # A float32 sum that cancels is off by this much of its terms, which a case's 1e-7 does not allow.
 ROUNDING = 1e-6
+_OF_CONSTANTS = {name for name, entry in ENTRIES.items() if entry.limits == "constant inputs"}
 
 
 class Verdict(Enum):
@@ -36,12 +38,19 @@ class Outcome:
     detail: str
 
 
-@cache
 def all_cases():
-    from onnx.backend.test.case.node import collect_testcases
-
     with warnings.catch_warnings(action="ignore"):
-        return collect_testcases(None)
+        return node_cases.collect_testcases(None)
+
+
+def cases_of(modules):
+    """Importing a module makes its cases, and making all of them takes long."""
+    with warnings.catch_warnings(action="ignore"):
+        for name in modules:
+            importlib.import_module(f"{node_cases.__name__}.{name}")
+    ours = {name.replace("_", "") for name in modules}
+    made = vars(node_cases)["_NodeTestCases"]
+    return [case for case in made if case.model.graph.node[0].op_type.lower() in ours]
 
 
 def run_converted(litert, content, feeds):

@@ -89,7 +89,7 @@ def take(x: Value, indices: Value, axis: int) -> Value:
         evenly = range(positions[0], positions[0] + stride * len(positions), stride)
         if positions == list(evenly):
             return reshape(select(x, {axis: evenly}), shape)
-    if x.is_integer and x.is_constant:
+    if x.dtype == "int64" and x.is_constant:
         x = replace(stored_as(x, working_type(x)), known_bounds=x.bounds)
     frame = Frame(x.layout, [axis])
     flat = placed(stored_as(indices, "int32"), shape=(indices.size,))
@@ -120,7 +120,10 @@ def stack(parts: Sequence[Value], axis: int) -> Value:
 
 
 def pad(x: Value, pads: Pads, fill: float = 0) -> Value:
+    shape = resized(x.shape, {axis: x.shape[axis] + sum(it) for axis, it in pads.items()})
     x, pads = _cropped(x, pads)
+    if not x.size:
+        return constant(np.full(shape, fill), x.dtype)
     if not pads:
         return x
     if x.is_constant:
@@ -180,7 +183,9 @@ def _take_stored(x: Value, positions: Sequence[int], axis: int) -> Value:
 
 
 def _cropped(x: Value, pads: Pads) -> tuple[Value, Pads]:
-    kept = {axis: range(max(0, -a), x.shape[axis] + min(0, b)) for axis, (a, b) in pads.items()}
+    kept = {
+        axis: range(max(0, -a), max(0, x.shape[axis] + min(0, b))) for axis, (a, b) in pads.items()
+    }
     added = {axis: (max(0, a), max(0, b)) for axis, (a, b) in pads.items() if max(a, b) > 0}
     return select(x, kept), added
 

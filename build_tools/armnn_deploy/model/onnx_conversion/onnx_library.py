@@ -38,6 +38,8 @@ def upgraded(model: onnx.ModelProto) -> onnx.ModelProto:
     """Tensors keep their names, but nodes may come and go."""
     if opsets_of(model).get("", OLDEST_OPSET) >= OLDEST_OPSET:
         return model
+    if any(node.op_type == "Scan" for node in model.graph.node):
+        raise CannotConvertError("upgrading its Scan from opset 8 would lose the batch axis")
     try:
         return version_converter.convert_version(model, OLDEST_OPSET)
     except (RuntimeError, version_converter.ConvertError, shape_inference.InferenceError) as error:

@@ -7,6 +7,7 @@ import onnx
 
 from armnn_deploy.model.graph import Shape
 from armnn_deploy.model.onnx_conversion.calls import Held, type_name
+from armnn_deploy.model.onnx_conversion.infinities import with_infinities
 from armnn_deploy.model.onnx_conversion.layouts import placed
 from armnn_deploy.model.onnx_conversion.provenance import CannotConvertError
 from armnn_deploy.model.onnx_conversion.steps import Slot, copied, emit
@@ -33,6 +34,7 @@ def output_slot(name: str, held: Held, taken: Collection[Slot]) -> Slot:
         raise CannotConvertError(f"the type {held.dtype} is not supported")
     if not held.size:
         raise CannotConvertError(f"the model's output '{name}' is empty")
+    held = with_infinities(held)
     is_quantized = held.is_integer and held.slot.grid
     slot = placed(held if is_quantized else stored_as(held, held.dtype), shape=held.shape)
     if slot.dtype != held.dtype:

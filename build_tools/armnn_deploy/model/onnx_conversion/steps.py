@@ -93,7 +93,7 @@ class Step:
     origin: Node | None = None
 
     def __post_init__(self) -> None:
-        if any(len(slot.shape) > MAX_RANK for slot in self.outputs):
+        if self.name != "RESHAPE" and any(len(slot.shape) > MAX_RANK for slot in self.outputs):
             raise CannotConvertError(f"it needs more than {MAX_RANK} dimensions")
         for slot in self.outputs:
             slot.step = self

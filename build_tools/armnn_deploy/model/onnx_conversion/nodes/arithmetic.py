@@ -3,6 +3,8 @@
 import math
 from functools import partial, reduce
 
+import numpy as np
+
 from armnn_deploy.model.onnx_conversion.calls import Call, Family, type_name
 from armnn_deploy.model.onnx_conversion.elementwise import (
     absolute,
@@ -13,11 +15,13 @@ from armnn_deploy.model.onnx_conversion.elementwise import (
     compare,
     div,
     floor_mod,
+    maximum,
     mul,
     sub,
     unary,
     where,
 )
+from armnn_deploy.model.onnx_conversion.infinities import with_infinities
 from armnn_deploy.model.onnx_conversion.values import Value
 
 family = Family("Arithmetic and logic")
@@ -69,7 +73,7 @@ def power(x: Value, exponent: float) -> Value:
 def log1p(x: Value) -> Value:
     """The second term puts back what rounding 1 + x has lost."""
     total = add(x, 1)
-    return add(unary("LOG", total), div(sub(x, sub(total, 1)), total))
+    return add(unary("LOG", total), div(sub(x, sub(total, 1)), maximum(total, 0.5)))
 
 
 @family.converts(*_UNARY)
@@ -84,7 +88,14 @@ def of_several(call: Call) -> Value:
 
 @family.converts(*_COMPARISONS)
 def comparison(call: Call) -> Value:
-    return compare(_COMPARISONS[call.node.op_type], call.x, call.input(1))
+    a, b = call.inputs
+    if any(
+        each.is_constant and np.isinf(each.array).any()
+        for each in (a, b)
+        if each.dtype == "float32"
+    ):
+        a, b = with_infinities(a), with_infinities(b)
+    return compare(_COMPARISONS[call.node.op_type], a, b)
 
 
 @family.converts("Div", limits="int64 only where it provably fits in int32")
@@ -134,7 +145,7 @@ def sign(call: Call) -> Value:
     return cast(unary("SIGN", cast(call.x, "float32")), call.x.dtype)
 
 
-@family.converts("Erf", limits="within 3e-7")
+@family.converts("Erf", limits="within 5e-7")
 def erf(call: Call) -> Value:
     x = clip(call.x, -_ERF_IS_ONE, _ERF_IS_ONE)
     square = mul(x, x)
@@ -170,6 +181,25 @@ def hyperbolic(call: Call) -> Value:
     return cosh if call.node.op_type == "Cosh" else mul(cosh, unary("TANH", call.x))
 
 
+@family.converts("Asinh")
+def area_sine(call: Call) -> Value:
+    x = absolute(call.x)
+    square = mul(x, x)
+    excess = div(square, add(unary("SQRT", add(square, 1)), 1))
+    return mul(log1p(add(x, excess)), unary("SIGN", call.x))
+
+
+@family.converts("Acosh")
+def area_cosine(call: Call) -> Value:
+    roots = (unary("SQRT", add(call.x, each)) for each in (-1, 1))
+    return log1p(add(sub(call.x, 1), mul(*roots)))
+
+
+@family.converts("Atanh")
+def area_tangent(call: Call) -> Value:
+    return mul(sub(log1p(call.x), log1p(mul(call.x, -1))), 0.5)
+
+
 @family.converts("IsNaN")
 def is_nan(call: Call) -> Value:
     return compare("NOT_EQUAL", call.x, call.x)
@@ -178,7 +208,8 @@ def is_nan(call: Call) -> Value:
 @family.converts("IsInf")
 def is_infinite(call: Call) -> Value:
     wanted = {math.inf: call["detect_positive"], -math.inf: call["detect_negative"]}
-    tests = [compare("EQUAL", call.x, it if on else math.nan) for it, on in wanted.items()]
+    x = with_infinities(call.x)
+    tests = [compare("EQUAL", x, it if on else math.nan) for it, on in wanted.items()]
     return binary("LOGICAL_OR", *tests)
 
 

@@ -21,6 +21,7 @@ from armnn_deploy.model.onnx_conversion.products import (
     layer_result,
     padded_for,
 )
+from armnn_deploy.model.onnx_conversion.provenance import CannotConvertError
 from armnn_deploy.model.onnx_conversion.reductions import reduced
 from armnn_deploy.model.onnx_conversion.steps import Slot, emit
 from armnn_deploy.model.onnx_conversion.values import Value, constant, dequantized
@@ -70,6 +71,10 @@ def global_lp_pool(call: Call) -> Value:
 def averages(call: Call, x: Value) -> Value:
     sizes = x.shape[2:]
     stated, window = window_of(call, call["kernel_shape"], sizes), _with_overhang(call, sizes)
+    if call.get("count_include_pad") and window != stated and max(window.dilations) > 1:
+        raise CannotConvertError(
+            "ONNX and ONNX Runtime differ on how a dilated window counts what overhangs the padding"
+        )
     counted = stated.pads if call.get("count_include_pad") else ((0, 0),) * len(sizes)
     if _has_a_kernel(window) and window.is_same(sizes) and not any(map(any, counted)):
         return _pooled("AVERAGE_POOL_2D", x, window)

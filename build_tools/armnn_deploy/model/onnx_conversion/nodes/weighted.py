@@ -54,10 +54,10 @@ def convolution(call: Call, x: Value, weights: Value, bias: Value | None) -> Val
 
 
 def general_product(call: Call, a: Value, b: Value, c: Value | None) -> Value:
-    a = transpose(a, (1, 0)) if call.get("transA") else a
+    a = move_axis(a, -2, -1) if call.get("transA") and a.rank > 1 else a
     b = transpose(b, (1, 0)) if call.get("transB") else b
     product = mul(matmul(_of_floats(a), b), call.get("alpha", 1))
-    return add(product, mul(c, call.get("beta", 1))) if c else product
+    return add(product, mul(c, call.get("beta", 1))) if c and call.get("beta", 1) else product
 
 
 def _of_floats(x: Value) -> Value:
