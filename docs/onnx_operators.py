@@ -44,7 +44,8 @@ def counts(outcomes):
         agree, refused, wrong = (
             verdicts[it] for it in (Verdict.AGREES, Verdict.REFUSED, Verdict.WRONG)
         )
-        return f"| {title} | {len(chosen)} | {agree} ({agree / len(chosen):.1%}) | {refused} | {wrong} |"
+        share = agree / len(chosen)
+        return f"| {title} | {len(chosen)} | {agree} ({share:.1%}) | {refused} | {wrong} |"
 
     return f"""\
 ## Node tests
@@ -57,9 +58,9 @@ The cases of onnx {onnx.__version__}, converted and then run by LiteRT on the ho
 {line("Of the operators below, in the types above", [it for it in outcomes if it.in_scope])}
 
 A case gives even weights, axes and sizes as inputs. So it also runs as an exporter would write it,
-with all inputs but the first stored, or all where the operator takes only constants. It agrees if one
-form does and neither is wrong. Integers must be equal. Floats have the case's own tolerance, plus
-{ROUNDING:g} of the largest expected value for sums that cancel.
+with all inputs but the first stored, or all where the operator takes only constants. It agrees if
+one form does and neither is wrong. Integers must be equal. Floats have the case's own tolerance,
+plus {ROUNDING:g} of the largest expected value for sums that cancel.
 """
 
 

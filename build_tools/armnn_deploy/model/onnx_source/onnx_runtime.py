@@ -15,7 +15,7 @@ from armnn_deploy.model.worker import Refusal, Worker
 # Its codes, and the places in its own C++, would crowd out what it has to say.
 _NOISE = re.compile(
     r"\[ONNXRuntimeError\] : \d+ : \w+ : |Load model from the model failed:"
-    r"|\S+\.(cc|h):\d+ [^(]*\(.*?\)( const)?( \[with .*?\])? "
+    r"|\S+\.(cc|h):\d+ ([\w:<>*&, ]*::\w+\(.*?\)( const)?( \[with .*?\])? )?"
 )
 
 
