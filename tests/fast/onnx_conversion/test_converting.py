@@ -19,7 +19,8 @@ def refusals(nodes, feeds, *arguments, **stored):
 
 def test_ports_keep_their_order_names_types_and_shapes(agrees):
     feeds = {"unused": np.array(3), **X, "flag": np.array([True])}
-    nodes = "s = Shape(x) m = ReduceSum <keepdims = 0> (x) i = ArgMax(x) a = Not(flag) b = Identity(a) c = Identity(x)"
+    nodes = """s = Shape(x) m = ReduceSum <keepdims = 0> (x) i = ArgMax(x)
+        a = Not(flag) b = Identity(a) c = Identity(x)"""
     graph = agrees(nodes, feeds, "m s i b a c").graph
     assert [(graph.tensors[n].name, str(graph.tensors[n])) for n in graph.inputs] == [
         ("unused", "int64[]"),
@@ -58,7 +59,8 @@ def test_a_loop_of_known_length_gathers_its_results(agrees):
     agrees(nodes, X, "y all", n=3)
 
 
-DOUBLING = """y = Loop({limit}, go, x) <body = b (int64 i, bool c, float[2, 3] v) => (bool d, float[2, 3] w) {{
+DOUBLING = """y = Loop({limit}, go, x)
+    <body = b (int64 i, bool c, float[2, 3] v) => (bool d, float[2, 3] w) {{
     f = Cast <to = 1> (i) t = Add(v, v) u = Add(t, f) w = Add(u, x)
     m = ReduceMax <keepdims = 0> (w) d = Less(m, most) }}>"""
 
@@ -84,7 +86,8 @@ def test_functions_are_inlined_and_count_as_their_call(agrees):
 @pytest.mark.parametrize("layer", ["LSTM", "GRU", "RNN"])
 def test_a_recurrent_layer_runs_both_ways_over_unequal_lengths(agrees, layer):
     gates = 3 * {"LSTM": 4, "GRU": 3, "RNN": 1}[layer]
-    nodes = f'y, h = {layer} <hidden_size = 3, direction = "bidirectional", clip = 0.9> (x, w, r, b, n, s)'
+    nodes = f"""y, h = {layer} <hidden_size = 3, direction = "bidirectional", clip = 0.9>
+        (x, w, r, b, n, s)"""
     feeds = {"x": noise(4, 2, 5), "n": np.array([4, 2], np.int32), "s": noise(2, 2, 3)}
     agrees(nodes, feeds, "y h", w=noise(2, gates, 5), r=noise(2, gates, 3), b=noise(2, 2 * gates))
 
@@ -138,8 +141,8 @@ def test_chance_is_never_folded():
 
 
 def test_counterparts_hold_the_users_tensors(litert):
-    nodes = """[first] c = Conv(x, w) r = Relu(c) s = Sigmoid(r) m = ReduceMean <axes = [2], keepdims = 0> (s)
-        t = Conv(m, v) y = Softmax(t)"""
+    nodes = """[first] c = Conv(x, w) r = Relu(c) s = Sigmoid(r)
+        m = ReduceMean <axes = [2], keepdims = 0> (s) t = Conv(m, v) y = Softmax(t)"""
     feeds, stored = {"x": noise(2, 3, 5, 6)}, {"w": noise(4, 3, 2, 2), "v": noise(7, 4, 2)}
     result = proven(litert, model_of(nodes, feeds, **stored), feeds)
     graph, counterparts = result.graph, result.conversion.counterparts

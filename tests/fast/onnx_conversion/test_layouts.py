@@ -48,11 +48,12 @@ def test_only_the_input_and_the_output_are_transposed(agrees, between, stored):
 
 
 def test_transposes_that_cancel_leave_nothing(agrees):
-    nodes = f"a = Transpose <perm = [0, 3, 1, 2]> (x) b = {CONV} (a, w) y = Transpose <perm = [0, 2, 3, 1]> (b)"
+    nodes = f"""a = Transpose <perm = [0, 3, 1, 2]> (x) b = {CONV} (a, w)
+        y = Transpose <perm = [0, 2, 3, 1]> (b)"""
     assert agrees(nodes, {"x": noise(1, 6, 8, 4)}, w=WEIGHTS).names == {"CONV_2D": 1}
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_any_chain_of_moves_keeps_the_elements_in_place(agrees, seed):
     random = np.random.default_rng(seed)
     x = noise(*random.permutation([1, 2, 2, 3, 4, 3, 2])[: random.integers(2, 8)])

@@ -39,7 +39,8 @@ def in_qdq(nodes):
 )
 def test_a_layer_in_qdq_form_is_int8(agrees, dtype, per_channel, layer, shape, axis, name):
     scales = np.linspace(0.002, 0.004, 4) if per_channel else 0.003
-    nodes = f"w = DequantizeLinear <axis = {axis}> (wq, ws) k = DequantizeLinear <axis = 0> (kq, ks) {layer} b = Relu(c)"
+    nodes = f"""w = DequantizeLinear <axis = {axis}> (wq, ws)
+        k = DequantizeLinear <axis = 0> (kq, ks) {layer} b = Relu(c)"""
     stored = {"wq": levels(np.int8, *shape), "ws": scales, "ks": scales * 0.008}
     stored["kq"] = levels(np.int32, 4) * 90
     result = agrees(in_qdq(nodes), IMAGE, step=STEP, **stored, **grids(dtype))

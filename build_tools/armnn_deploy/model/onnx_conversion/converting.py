@@ -17,7 +17,7 @@ from armnn_deploy.model.onnx_conversion.provenance import (
     Node,
     UnsupportedNodesError,
 )
-from armnn_deploy.model.onnx_conversion.steps import Slot, attribute, steps_behind
+from armnn_deploy.model.onnx_conversion.steps import Routine, Slot, attribute, steps_behind
 from armnn_deploy.model.onnx_conversion.values import TYPES, Value, picked, plain_layout
 from armnn_deploy.model.onnx_conversion.walking import Scope, Walker, needed_nodes
 from armnn_deploy.model.onnx_conversion.writing import written
@@ -41,16 +41,24 @@ def convert(model: onnx.ModelProto, input_shapes: Mapping[str, tuple[int, ...]])
     """The model's external data must be loaded. Raises UnsupportedNodesError."""
     inputs, outputs = _Tracer(model).trace(input_shapes)
     results = [slot for _, slot in outputs]
-    fuse(results)
-    use_eight_bits(results)
+    _optimise(results)
     origins = {step: step.origin for step in steps_behind(results) if step.origin}
     steps = sorted(steps_behind(results), key=lambda step: origins[step].index)
-    graph, numbers = written(steps, inputs, outputs)
+    names = {slot: name for name, slot in (*inputs, *outputs)}
+    graph, numbers = written(steps, Routine([slot for _, slot in inputs], results), names)
     return Conversion(
         tflite.serialize(graph, "converted from ONNX"),
         tuple(origins[step] for step in steps),
         {number: slot.holds for slot, number in numbers.items() if slot.holds and slot.step},
     )
+
+
+def _optimise(outputs: Sequence[Slot]) -> None:
+    fuse(outputs)
+    use_eight_bits(outputs)
+    for step in steps_behind(outputs):
+        for routine in step.routines.values():
+            _optimise(routine.outputs)
 
 
 class _Tracer:

@@ -98,7 +98,9 @@ def definition(call: Call, opset: int) -> onnx.FunctionProto:
         content = schema.get_function_with_opset_version(version)  # type: ignore[attr-defined]
     if not content:
         raise CannotConvertError("onnx does not define it for these inputs")
-    return onnx.FunctionProto.FromString(content)
+    function = onnx.FunctionProto()
+    function.ParseFromString(content)
+    return function
 
 
 def inlined(call: Call, function: onnx.FunctionProto) -> onnx.GraphProto:

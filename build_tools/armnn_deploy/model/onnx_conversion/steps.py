@@ -83,6 +83,14 @@ class Slot:
         return self.step if self.step and self.step.name in names else None
 
 
+@dataclass(frozen=True)
+class Routine:
+    """A subgraph."""
+
+    inputs: list[Slot]
+    outputs: list[Slot]
+
+
 @dataclass(eq=False)
 class Step:
     name: str
@@ -90,6 +98,8 @@ class Step:
     outputs: list[Slot]
     options: dict[str, Any] = field(default_factory=dict)
     """Named as in the schema."""
+    routines: dict[str, Routine] = field(default_factory=dict)
+    """Those that it runs, by the option that gives their number."""
     origin: Node | None = None
 
     def __post_init__(self) -> None:

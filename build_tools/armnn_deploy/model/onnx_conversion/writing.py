@@ -1,7 +1,7 @@
 """From steps and slots to the records of a TFLite graph."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 from armnn_deploy.libraries.pinned.interpreter import interpreter_support
 from armnn_deploy.model.graph import Graph, Operator, Tensor
-from armnn_deploy.model.onnx_conversion.steps import UINT8_OFFSET, Slot, Step
+from armnn_deploy.model.onnx_conversion.steps import UINT8_OFFSET, Routine, Slot, Step, steps_behind
 from armnn_deploy.model.rewrites.editor import Editor
 
 _BLANK = Operator(0, "", False, (), (), {}, None, None)
@@ -28,37 +28,44 @@ _OPTIONS = {
 
 
 def written(
-    steps: Sequence[Step],
-    inputs: Sequence[tuple[str, Slot]],
-    outputs: Sequence[tuple[str, Slot]],
+    steps: Sequence[Step], main: Routine, names: Mapping[Slot, str]
 ) -> tuple[Graph, dict[Slot, int]]:
     """The graph, and the number that each computed slot has there and in the file."""
+    called = list(_routines(steps))
+    graph, numbers = _subgraph(steps, main, names, called)
+    others = (_subgraph(steps_behind(each.outputs), each, {}, called)[0] for each in called)
+    return replace(graph, others=tuple(others)), numbers
+
+
+def _routines(steps: Sequence[Step]) -> Iterator[Routine]:
+    for routine in (each for step in steps for each in step.routines.values()):
+        yield routine
+        yield from _routines(steps_behind(routine.outputs))
+
+
+def _subgraph(
+    steps: Sequence[Step], ports: Routine, names: Mapping[Slot, str], called: list[Routine]
+) -> tuple[Graph, dict[Slot, int]]:
     editor = Editor(Graph((), (), (), ()))
-    numbers: dict[Slot, int] = {}
-    for slot in (
-        *(it for _, it in inputs),
-        *(it for step in steps for it in (*step.inputs, *step.outputs)),
-    ):
-        if slot not in numbers:
-            numbers[slot] = _add_tensor(editor, slot)
-    ports = {slot: name for name, slot in (*inputs, *outputs)}
-    inner = {it.holds.name: it for it in numbers if it.holds and it.data is None}
-    names = {slot: name for name, slot in inner.items() if name not in ports.values()} | ports
-    _rename(editor, {numbers[slot]: name for slot, name in names.items()})
+    flowing = (slot for step in steps for slot in (*step.inputs, *step.outputs))
+    numbers = {slot: _add_tensor(editor, slot) for slot in dict.fromkeys([*ports.inputs, *flowing])}
+    computed = {slot: number for slot, number in numbers.items() if slot.data is None}
+    held = {slot.holds.name: slot for slot in computed if slot.holds}
+    inner = {slot: name for name, slot in held.items() if name not in names.values()}
+    _rename(editor, {numbers[slot]: name for slot, name in {**inner, **names}.items()})
     operators = [
         editor.operator(
             _BLANK,
             step.name,
             [numbers[slot] for slot in step.inputs],
             [numbers[slot] for slot in step.outputs],
-            _options(step),
+            _options(step, called),
             interpreter_support().kernels[step.name].oldest_version,
         )
         for step in steps
     ]
-    first, last = (tuple(numbers[slot] for _, slot in side) for side in (inputs, outputs))
-    graph = replace(editor.finished(operators), inputs=first, outputs=last)
-    return graph, {slot: number for slot, number in numbers.items() if slot.data is None}
+    inputs, outputs = (tuple(map(numbers.__getitem__, it)) for it in (ports.inputs, ports.outputs))
+    return replace(editor.finished(operators), inputs=inputs, outputs=outputs), computed
 
 
 def _add_tensor(editor: Editor, slot: Slot) -> int:
@@ -79,8 +86,9 @@ def _rename(editor: Editor, names: Mapping[int, str]) -> None:
         editor.tensors[number] = replace(editor.tensors[number], name=name, source=source)
 
 
-def _options(step: Step) -> Any:
+def _options(step: Step, called: list[Routine]) -> Any:
     name = _OPTIONS.get(step.name, step.name.title().replace("_", ""))
     table = getattr(schema, f"{name}OptionsT", None)
     assert table or not step.options
-    return table(**step.options) if table else None
+    callees = {option: called.index(it) + 1 for option, it in step.routines.items()}
+    return table(**step.options, **callees) if table else None

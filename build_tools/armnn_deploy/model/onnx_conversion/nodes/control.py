@@ -1,16 +1,17 @@
-"""Branches, loops and sequences, which all dissolve into one graph without them."""
+"""Branches, loops and sequences, which dissolve into the graph wherever they can."""
 
 from collections.abc import Sequence
 
 from armnn_deploy.model.onnx_conversion.calls import Call, Family, Held
-from armnn_deploy.model.onnx_conversion.elementwise import binary, where
+from armnn_deploy.model.onnx_conversion.elementwise import add, binary, cast, compare, where
 from armnn_deploy.model.onnx_conversion.layouts import reshape
+from armnn_deploy.model.onnx_conversion.looping import repeated
 from armnn_deploy.model.onnx_conversion.moves import concatenate, split, stack, unstack
 from armnn_deploy.model.onnx_conversion.provenance import CannotConvertError
 from armnn_deploy.model.onnx_conversion.values import Value, constant
 
 family = Family("Control flow and sequences")
-_MOST_ITERATIONS = 4096
+_MOST_TURNS = 2048
 
 
 def _either(condition: Value, chosen: Held, otherwise: Held) -> Value:
@@ -38,34 +39,45 @@ def branch(call: Call) -> Sequence[Held]:
 
 @family.converts(
     "Loop",
-    limits=f"unrolled: constants must limit it to {_MOST_ITERATIONS} turns",
+    limits=f"unrolled if constants end it within {_MOST_TURNS} turns; else without scan outputs",
     takes_anything=True,
 )
 def loop(call: Call) -> Sequence[Held]:
-    limit, goes_on = call.number(0), call.optional(1) or constant(True)
+    limit, goes_on = call.optional(0), call.optional(1) or constant(True)
     carried = [each for each in call.arguments[2:] if each is not None]
     turns: list[list[Held]] = []
-    while (limit is None or len(turns) < limit) and goes_on.bounds[1]:
-        if len(turns) == _MOST_ITERATIONS or not (goes_on.is_constant or _is_few(limit)):
-            raise CannotConvertError(f"no constant limits it to {_MOST_ITERATIONS} turns")
-        verdict, *results = call.run(
-            call["body"], [constant(len(turns), "int64"), constant(True), *carried]
-        )
-        after, scanned = results[: len(carried)], results[len(carried) :]
-        if not goes_on.is_constant:
-            if any(call.node.output[len(carried) :]):
-                raise CannotConvertError("the shape of its result depends on the data")
-            after = [_either(goes_on, *pair) for pair in zip(after, carried, strict=True)]
-        if call.optional(1):
-            verdict = reshape(_tensor(verdict), ())
-            goes_on = verdict if goes_on.is_constant else binary("LOGICAL_AND", goes_on, verdict)
-        carried = after
-        turns.append(scanned)
+    while (goes_on := _within(limit, constant(len(turns), "int64"), goes_on)).bounds[1]:
+        if not goes_on.is_constant or len(turns) == _MOST_TURNS:
+            return _at_run_time(call, goes_on, len(turns), [*map(_tensor, carried)])
+        goes_on, results = _turn(call, constant(len(turns), "int64"), carried)
+        turns.append(results[len(carried) :])
+        carried = results[: len(carried)]
     return [*carried, *(stack([*map(_tensor, each)], 0) for each in zip(*turns, strict=True))]
 
 
-def _is_few(turns: int | None) -> bool:
-    return turns is not None and turns <= _MOST_ITERATIONS
+def _within(limit: Value | None, number: Value, goes_on: Value) -> Value:
+    """Whether the turn of that number takes place."""
+    if limit and goes_on.bounds[1]:
+        goes_on = binary("LOGICAL_AND", goes_on, compare("LESS", number, limit))
+    return reshape(goes_on, ())
+
+
+def _turn(call: Call, number: Value, carried: Sequence[Held]) -> tuple[Value, list[Held]]:
+    verdict, *results = call.run(call["body"], [number, constant(True), *carried])
+    return _tensor(verdict) if call.optional(1) else constant(True), results
+
+
+def _at_run_time(call: Call, goes_on: Value, done: int, carried: list[Value]) -> list[Value]:
+    def turn(state: list[Value]) -> list[Value]:
+        _, number, *before = state
+        verdict, results = _turn(call, cast(number, "int64"), before)
+        following = add(number, 1)
+        again = _within(call.optional(0), cast(following, "int64"), verdict)
+        return [again, following, *map(_tensor, results[: len(before)])]
+
+    if any(call.node.output[len(carried) :]):
+        raise CannotConvertError(f"it has scan outputs, but no fixed length up to {_MOST_TURNS}")
+    return repeated([goes_on, constant(done, "int32"), *carried], turn)[2:]
 
 
 @family.converts("Scan", limits="unrolled", takes_anything=True)
