@@ -160,7 +160,7 @@ def test_counterparts_hold_the_users_tensors(litert):
 @pytest.mark.parametrize(
     ("name", "feeds", "transposes"),
     [
-        ("mnist", {"Input3": noise(1, 1, 28, 28)}, 1),
+        ("mnist", {"Input3": noise(1, 1, 28, 28)}, 0),
         (
             "silero_vad",
             {"input": noise(1, 576), "state": noise(2, 1, 128), "sr": np.array(16000)},
@@ -178,3 +178,11 @@ def test_counterparts_hold_the_users_tensors(litert):
 def test_a_public_model_agrees(litert, name, feeds, transposes):
     model = onnx.load(public_model(f"onnx_{name}.onnx"))
     assert proven(litert, model, feeds).names["TRANSPOSE"] == transposes
+
+
+def test_an_output_that_is_not_supported_may_go_unused(agrees):
+    nodes, feeds = "y, where = MaxPool <kernel_shape = [2]> (x)", {"x": noise(1, 2, 3)}
+    agrees(nodes, feeds)
+    assert refusals(nodes, feeds, "where") == {
+        (0, "MaxPool"): "its output 'where' is not supported"
+    }

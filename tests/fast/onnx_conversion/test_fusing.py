@@ -60,3 +60,21 @@ def test_the_formula_of_gelu_is_recognised(agrees, product):
 def test_a_formula_with_another_number_is_no_gelu(agrees, changed):
     nodes = "d = Div(x, r) e = Erf(d) g = Add(e, one) p = Mul(x, g) y = Mul(p, half)"
     assert "GELU" not in agrees(nodes, IMAGE, **ROOT_TWO | {changed: 0.7}).names
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "g = HardSigmoid <alpha = 0.16666667> (x) y = Mul(x, g)",
+        "s = Add(x, three) g = Clip(s, zero, six) p = Mul(x, g) y = Div(p, six)",
+    ],
+)
+def test_the_formula_of_hard_swish_is_recognised(agrees, nodes):
+    assert agrees(nodes, IMAGE, zero=0.0, three=3.0, six=6.0).names == {"HARD_SWISH": 1}
+
+
+@pytest.mark.parametrize(("axis", "depth", "transposes"), [(1, 36, 1), (2, 9, 2)])
+def test_flattening_an_image_reorders_the_weights_instead(agrees, axis, depth, transposes):
+    nodes = f"c = Conv(x, w) f = Flatten <axis = {axis}> (c) y = Gemm(f, v)"
+    result = agrees(nodes, {"x": noise(2, 3, 5, 5)}, w=noise(4, 3, 3, 3), v=noise(depth, 2))
+    assert result.names["TRANSPOSE"] == transposes

@@ -23,6 +23,7 @@ CONV = "Conv <pads = [1, 1, 1, 1]>"
         ('b = Pad <mode = "reflect"> (a, k)', {"k": [0, 0, 1, 2, 0, 0, 0, 3]}),
         ('b = Pad <mode = "edge"> (a, k)', {"k": [0, 0, 1, 2, 0, 0, 0, 3]}),
         ("b = Slice(a, s, e, k, d)", {"s": [5, 1], "e": [0, 8], "k": [2, 3], "d": [-2, 3]}),
+        ("b = LRN <size = 3, alpha = 0.5> (a)", {}),
         ("b = Softmax <axis = 1> (a)", {}),
         ("b = InstanceNormalization(a, k, k)", {"k": noise(4)}),
         ('b = Resize(a, "", k)', {"k": [1.0, 1, 2, 3]}),

@@ -75,9 +75,6 @@ class Call:
     def number(self, position: int, attribute: str = "", default: Any = None) -> Any:
         return next(iter(self.numbers(position, attribute)), default)
 
-    def wants(self, output: int) -> bool:
-        return any(self.node.output[output : output + 1])
-
     @cached_property
     def _attributes(self) -> dict[str, Any]:
         declared = self.schema.attributes if self.schema else {}

@@ -10,7 +10,7 @@ from armnn_deploy.model import tflite
 from armnn_deploy.model.onnx_conversion import onnx_library, ports
 from armnn_deploy.model.onnx_conversion.calls import Held
 from armnn_deploy.model.onnx_conversion.eight_bits import use_eight_bits
-from armnn_deploy.model.onnx_conversion.fusing import fuse
+from armnn_deploy.model.onnx_conversion.fusing import absorb_transposes, fuse
 from armnn_deploy.model.onnx_conversion.provenance import (
     CannotConvertError,
     Counterpart,
@@ -56,6 +56,7 @@ def convert(model: onnx.ModelProto, input_shapes: Mapping[str, tuple[int, ...]])
 def _optimise(outputs: Sequence[Slot]) -> None:
     fuse(outputs)
     use_eight_bits(outputs)
+    absorb_transposes(outputs)
     for step in steps_behind(outputs):
         for routine in step.routines.values():
             _optimise(routine.outputs)

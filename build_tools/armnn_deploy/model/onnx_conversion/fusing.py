@@ -1,5 +1,6 @@
-"""Joining steps: GELU from its formula, and scales, biases and ReLUs into the layer before."""
+"""Joining steps: activations from their formulas, and what a layer can do in passing."""
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -7,7 +8,15 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from armnn_deploy.model.graph import Array
-from armnn_deploy.model.onnx_conversion.steps import Slot, Step, sole_readers, steps_behind, stored
+from armnn_deploy.model.onnx_conversion.steps import (
+    Slot,
+    Step,
+    attribute,
+    copied,
+    sole_readers,
+    steps_behind,
+    stored,
+)
 
 # For each layer, the axis of its weights that counts the output channels.
 CHANNEL_AXIS = {"CONV_2D": 0, "DEPTHWISE_CONV_2D": 3, "FULLY_CONNECTED": 0, "TRANSPOSE_CONV": 0}
@@ -18,7 +27,7 @@ _MOST_FACTORS = 3
 
 def fuse(outputs: Sequence[Slot]) -> None:
     for step in steps_behind(outputs):
-        _recognise_gelu(step)
+        _recognise_gated(step)
     readers = sole_readers(outputs)
     for step in steps_behind(outputs):
         computed = [slot for slot in step.inputs if slot.data is None]
@@ -30,6 +39,26 @@ def fuse(outputs: Sequence[Slot]) -> None:
         if _absorb_activation(layer, step) or _absorb_arithmetic(layer, step):
             layer.outputs = step.outputs
             layer.outputs[0].step = layer
+
+
+def absorb_transposes(outputs: Sequence[Slot]) -> None:
+    """A layer that reads a flattened image has its weights reordered instead of the image."""
+    for step in steps_behind(outputs):
+        if step.name != "FULLY_CONNECTED":
+            continue
+        x, weights, _ = step.inputs
+        source = x
+        while reshaping := source.made_by("RESHAPE"):
+            source = reshaping.inputs[0]
+        if not (transposing := source.made_by("TRANSPOSE")) or weights.data is None:
+            continue
+        image, order = transposing.inputs
+        numbers = np.arange(x.size).reshape(image.shape).transpose(order.data).reshape(x.shape)
+        columns = numbers - np.arange(0, x.size, x.shape[1])[:, np.newaxis]
+        if (columns == columns[0]).all():
+            reordered = stored(weights.data[:, np.argsort(columns[0])], weights.grid)
+            step.inputs[:2] = copied(image, x.shape), reordered
+            attribute(step.inputs, step.origin)
 
 
 def _absorb_activation(layer: Step, step: Step) -> bool:
@@ -69,29 +98,39 @@ def _per_channel(layer: Step, step: Step) -> Array | None:
     return operand.ravel()
 
 
-def _recognise_gelu(step: Step) -> None:
-    """x (1 + erf(x / sqrt 2)) / 2, with its factors in any order."""
+def _recognise_gated(step: Step) -> None:
+    """x (1 + erf(x / sqrt 2)) / 2 and x relu6(x + 3) / 6, with their factors in any order."""
     if step.name not in ("MUL", "DIV"):
         return
-    for depth in range(1, _MOST_FACTORS):
+    formulas = (("GELU", 1 / 2, _is_gelu_gate), ("HARD_SWISH", 1 / 6, _is_hard_gate))
+    for (name, wanted, is_gate), depth in itertools.product(formulas, range(1, _MOST_FACTORS)):
         coefficient, factors = _factors(step.outputs[0], depth)
-        if len(factors) != 2 or not math.isclose(coefficient, 0.5, rel_tol=1e-6):
+        if len(factors) != 2 or not math.isclose(coefficient, wanted, rel_tol=1e-6):
             continue
         for x, gate in (factors, factors[::-1]):
-            if _is_gate_of(gate, x) and x.shape == step.outputs[0].shape:
-                step.name, step.inputs = "GELU", [x]
+            if is_gate(gate, x) and x.shape == step.outputs[0].shape:
+                step.name, step.inputs = name, [x]
                 return
 
 
-def _is_gate_of(gate: Slot, x: Slot) -> bool:
-    addition = gate.made_by("ADD")
-    if not addition or [_number(each) for each in addition.inputs].count(1) != 1:
+def _is_gelu_gate(gate: Slot, x: Slot) -> bool:
+    erf = _less(gate, 1)
+    if not erf or not erf.erf_of:
         return False
-    argument = next((each.erf_of for each in addition.inputs if each.erf_of), None)
-    if argument is None:
-        return False
-    coefficient, factors = _factors(argument, 1)
+    coefficient, factors = _factors(erf.erf_of, 1)
     return factors == [x] and math.isclose(coefficient, math.sqrt(0.5), rel_tol=1e-6)
+
+
+def _is_hard_gate(gate: Slot, x: Slot) -> bool:
+    clip = gate.made_by("RELU6")
+    return clip is not None and _less(clip.inputs[0], 3) is x
+
+
+def _less(total: Slot, number: float) -> Slot | None:
+    """What that number was added to."""
+    addition = total.made_by("ADD")
+    others = [each for each in addition.inputs if _number(each) != number] if addition else []
+    return others[0] if len(others) == 1 else None
 
 
 def _factors(slot: Slot, depth: int) -> tuple[float, list[Slot]]:

@@ -39,11 +39,7 @@ def reshape(x: Value, sizes: Sequence[int]) -> Value:
         return x
     if x.is_constant:
         return rearranged(x, lambda array: array.reshape(shape))
-    # Axes that merge must lie together. They gather where the longest of them is.
-    groups = sorted(
-        _matching_axes(x.shape, shape),
-        key=lambda group: x.layout.index(max(reversed(group[0]), key=x.shape.__getitem__)),
-    )
+    groups = sorted(_matching_axes(x.shape, shape), key=lambda group: _meeting_place(x, group[0]))
     needed = _with_unit_axes([axis for old, _ in groups for axis in old], x.rank)
     layout = _with_unit_axes([axis for _, new in groups for axis in new], len(shape))
     return replace(x, slot=_arranged(x, needed), shape=shape, layout=layout)
@@ -132,6 +128,13 @@ def _matching_axes(old: Shape, new: Shape) -> Iterator[tuple[list[int], list[int
             else:
                 before.append(next(olds))
         yield before, after
+
+
+def _meeting_place(x: Value, axes: list[int]) -> int:
+    """Axes that merge must lie together: in front with a batch, or else where the longest is."""
+    if x.layout[0] == axes[0] == 0:
+        return 0
+    return x.layout.index(max(reversed(axes), key=x.shape.__getitem__))
 
 
 def _with_unit_axes(long_axes: list[int], rank: int) -> Shape:

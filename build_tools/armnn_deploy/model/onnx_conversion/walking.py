@@ -37,8 +37,12 @@ def needed_nodes(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
 def _names_read(node: onnx.NodeProto) -> Iterator[str]:
     yield from node.input
     for graph in (each.g for each in node.attribute if each.HasField("g")):
-        yield from (each.name for each in graph.output)
-        yield from (name for inner in graph.node for name in _names_read(inner))
+        yield from _read_in(graph)
+
+
+def _read_in(graph: onnx.GraphProto) -> Iterator[str]:
+    yield from (each.name for each in graph.output)
+    yield from (name for node in graph.node for name in _names_read(node))
 
 
 def _tensors(held: Iterable[Held | None]) -> list[Value]:
@@ -52,6 +56,7 @@ class Walker:
         self.refusals: dict[Node, list[str]] = {}
         self._functions = {(it.domain, it.name, it.overload): it for it in model.functions}
         self._opsets = onnx_library.opsets_of(model)
+        self._read = set(_read_in(model.graph)) - {""}
         self._declared = {each.name: each.type for each in model.graph.value_info}
 
     def convert(self, node: onnx.NodeProto, origin: Node, scope: Scope) -> None:
@@ -120,7 +125,7 @@ class Walker:
             return self._inline(call, onnx_library.definition(call, call.opset), opsets, origin)
         result = entry.convert(call)
         results = [result] if isinstance(result, Value) else result
-        if extra := next(filter(None, call.node.output[len(results) :]), None):
+        if extra := next((it for it in call.node.output[len(results) :] if it in self._read), None):
             raise CannotConvertError(f"its output '{extra}' is not supported")
         return results
 

@@ -15,9 +15,9 @@ from armnn_deploy.model.onnx_conversion.elementwise import (
     sub,
     unary,
 )
-from armnn_deploy.model.onnx_conversion.layouts import along, move_axis, placed, reshape
+from armnn_deploy.model.onnx_conversion.layouts import along, move_axis, reshape
 from armnn_deploy.model.onnx_conversion.nodes.arithmetic import power
-from armnn_deploy.model.onnx_conversion.products import CHANNELS_LAST, layer_result, matmul
+from armnn_deploy.model.onnx_conversion.products import matmul
 from armnn_deploy.model.onnx_conversion.provenance import CannotConvertError
 from armnn_deploy.model.onnx_conversion.reductions import reduced
 from armnn_deploy.model.onnx_conversion.values import Value, constant
@@ -91,11 +91,7 @@ def lp_normalization(call: Call) -> Value:
 def local_response_normalization(call: Call) -> Value:
     x, size, bias, beta = call.x, call["size"], call["bias"], call["beta"]
     alpha = call["alpha"] / size
-    if size % 2 and x.rank == 4:
-        name, source = "LOCAL_RESPONSE_NORMALIZATION", placed(x, CHANNELS_LAST)
-        return layer_result(
-            name, [source], x.shape, radius=size // 2, bias=bias, alpha=alpha, beta=beta
-        )
+    # Not TFLite's own operator, whose reference kernel leaves out the window's last channel.
     distances = np.subtract.outer(range(x.shape[1]), range(x.shape[1]))
     band = constant((-((size - 1) // 2) <= distances) & (distances <= size // 2), "float32")
     sums = move_axis(matmul(move_axis(mul(x, x), 1, -1), band), -1, 1)
