@@ -140,12 +140,18 @@ def test_a_public_model_agrees(tmp_path, name):
 
 
 @pytest.mark.slow
-def test_quantising_saves_instructions():
-    def instructions(name):
-        report = model_report("bench", public_model(name), "--target", WANDBOARD)
-        return report["measurements"][0]["instructions"]
+def test_quantising_saves_instructions_and_transposes_take_few(tmp_path):
+    def measured(name):
+        """The converted file, whose transposes have rows of their own."""
+        model, saved = public_model(f"onnx_ultraface_{name}.onnx"), tmp_path / f"{name}.tflite"
+        deploy("check", model, "--target", WANDBOARD, "--save-model", saved, cwd=tmp_path)
+        report = model_report("bench", saved, "--target", WANDBOARD)
+        return report["measurements"][0]
 
-    assert instructions("onnx_ultraface_qdq.onnx") < instructions("onnx_ultraface_slim.onnx")
+    slim = measured("slim")
+    assert measured("qdq")["instructions"] < slim["instructions"]
+    transposes = (op["instructions"] for op in slim["operators"] if op["op"] == "TRANSPOSE")
+    assert 0 < sum(transposes) < 0.05 * slim["instructions"]
 
 
 @pytest.mark.slow
