@@ -25,10 +25,6 @@ TAKEN = {
     "int64": f"(add|sub|mul|m..imum|{_COMPARING}).*_rows|neg|mean|sum|reduce|cast|gather_(ro|nd)",
     "bool": f"({_COMPARING})_(rows|crosswise|.._scalar)|logical_not|cast|reshape",
 }
-TUNED_TYPES = ("float32", "int8", "uint8")
-TUNED_OPERATORS = re.compile(
-    ".*(CONV_2D|CONNECTED|POOL_2D|MEAN|ADD|SOFTMAX|RELU6?|SWISH|LOGISTIC|TANH)"
-)
 
 
 @pytest.fixture(scope="module")
@@ -53,15 +49,10 @@ def test_stock_kernels(reference, board, backends, dtype):
 
 
 @pytest.mark.parametrize("board", [WANDBOARD, *map(slow_on_aarch64, (PI4, PI5))])
-@pytest.mark.parametrize("dtype", TUNED_TYPES)
+@pytest.mark.parametrize("dtype", ["float32", "int8", "uint8", "int16", "int32"])
 def test_the_tuned_kernels(reference, board, dtype):
-    theirs = [
-        case
-        for case in cases(dtype, reference)
-        if any(TUNED_OPERATORS.fullmatch(op.name) for op in case.graph.operators)
-    ]
-    assert len(theirs) > 50
-    assert sweep.faults(theirs, runner_for(board), reference) == {}
+    assert len(cases(dtype, reference)) > 50
+    assert sweep.faults(cases(dtype, reference), runner_for(board), reference) == {}
 
 
 def test_no_operator_is_left_out(reference):
