@@ -107,7 +107,8 @@ Answer ChoosePrelu(const Request& request, Layer& layer) {
 Answer ChooseConversion(const Request& request) {
     Layer layer;
     if (!ReadActivations(request.inputs[0], layer.input) ||
-        !ReadActivations(request.outputs[0], layer.output) || !KeepsSize(layer)) {
+        !ReadActivations(request.outputs[0], layer.output) || !KeepsSize(layer) ||
+        (IsFloat(layer) && layer.output.type == Type::kFloat)) {
         return std::nullopt;
     }
     return CHOICE(MakeConvert, layer);
