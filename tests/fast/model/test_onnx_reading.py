@@ -29,15 +29,11 @@ def two_inputs(folder, first, second):
 
 @pytest.mark.parametrize(
     ("first", "second", "given", "shapes"),
-    by_default(
-        2,
-        [
-            ("[N,4]", "[2,N,3]", {}, [(1, 4), (2, 1, 3)]),
-            ("[N,T]", "[N,T]", {"a": (2, 9)}, [(2, 9), (2, 9)]),
-            ("[-1,4]", "[?,3]", {}, [(1, 4), (1, 3)]),
-            ("[7,batch_size]", "[3]", {}, [(7, 1), (3,)]),
-        ],
-    ),
+    [
+        ("[N,4]", "[2,N,3]", {}, [(1, 4), (2, 1, 3)]),
+        ("[N,T]", "[N,T]", {"a": (2, 9)}, [(2, 9), (2, 9)]),
+        ("[-1,4]", "[7,batch_size]", {}, [(1, 4), (7, 1)]),
+    ],
 )
 def test_a_batch_is_1_and_a_symbol_has_one_size(tmp_path, first, second, given, shapes):
     model = read_model(two_inputs(tmp_path, first, second), given)
