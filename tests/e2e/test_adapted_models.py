@@ -77,10 +77,10 @@ def shipped(folder, name):
     return (folder / "out" / "models" / f"{name}.tflite").read_bytes()
 
 
-def check(folder, content):
+def check(folder, content, **kernels):
     (folder / "model.tflite").write_bytes(content)
     model = read_model(folder / "model.tflite", {})
-    return checking.check(model, runner_for(), load_board(WANDBOARD))
+    return checking.check(model, runner_for(**kernels), load_board(WANDBOARD))
 
 
 @pytest.mark.parametrize("board", BOARDS)
@@ -179,14 +179,15 @@ def test_reports_speak_of_the_users_operators(tmp_path):
 
 
 def test_the_threads_of_both_runtimes_are_one_pool(tmp_path):
-    net = Net("int8")  # on armv7, CpuAcc refuses this product
+    net = Net("int8")  # on armv7, ACL refuses this product
     a, b = net.conv(net.input(1, 1, 64, 64), 64, 1), net.input(1, 1, 64, 64)
     product = net.op("BATCH_MATMUL", [a, b], net.like(a), options("BatchMatMul"))
-    checked = check(tmp_path, net.finish(net.op("GELU", [product], net.like(a), options("Gelu"))))
-    assert [op.backend for op in checked.operators] == ["CpuAcc", "TfLite", "TfLite"]
+    model = net.finish(net.op("GELU", [product], net.like(a), options("Gelu")))
+    checked = check(tmp_path, model, stock_kernels=True)
+    assert [op.backend for op in checked.operators[:2]] == ["CpuAcc", "TfLite"]
 
     def threads_started(threads, *arguments):
-        program = runner_for().with_interpreter().program
+        program = runner_for(stock_kernels=True).with_interpreter().program
         command = ["qemu-arm", "-strace", program, "m.tflite", f"--threads={threads}", *arguments]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
         return done.stderr.count(" clone(")

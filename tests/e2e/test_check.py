@@ -222,7 +222,7 @@ def test_the_list_of_supported_operators_is_that_of_the_source(tmp_path):
     assert derive(tmp_path) == parser_support() == replace(parser_support(), release=recipe.version)
 
 
-LSTM_MODEL = ("UNIDIRECTIONAL_SEQUENCE_LSTM", "RESHAPE", "FULLY_CONNECTED", "SOFTMAX")
+LSTM_MODEL = ("UNIDIRECTIONAL_SEQUENCE_LSTM", "RESHAPE")
 
 
 def _public(name, verdict, off_cpu_acc=()):

@@ -10,7 +10,7 @@ import pytest
 from support.libraries import runner_for
 from support.models import TYPES, Net, options, random_inputs, reference_outputs
 from support.realistic import and_generated, realistic_model
-from support.tool import PI4, PI5, WANDBOARD, deploy, emulate, slow_on_aarch64
+from support.tool import PI4, PI5, WANDBOARD, deploy, emulate, public_model, slow_on_aarch64
 
 
 def with_constant(name, *shape, activation="NONE"):
@@ -183,6 +183,15 @@ def test_mlperf_models_need_nothing_of_acl_and_threads_change_nothing(tmp_path, 
     outputs, trace = run(model, board)
     assert {kind for kind, kernel in trace if kernel == "stock"} <= {"Input", "Output"}
     assert run(model, board, threads=4)[0] == outputs
+
+
+@pytest.mark.parametrize("name", ["kws", "vww", "resnet8", "ad"])
+@pytest.mark.parametrize("board", BOARDS)
+def test_mlperf_models_end_within_8_steps_of_litert(board, name):
+    model = public_model(f"mlperf_{name}_int8.tflite").read_bytes()
+    (expected,) = reference_outputs(model, random_inputs(model))
+    actual = np.frombuffer(run(model, board)[0][0], np.int8)
+    assert np.abs(actual.astype(int) - expected.ravel()).max() <= 8
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8"])

@@ -83,10 +83,13 @@ def test_a_part_with_a_variable_brings_all_that_writes_it(folded):
     assert all(part.tensors[number].is_array for number in (*part.inputs, *part.outputs))
 
 
-@pytest.mark.parametrize(("units", "moved"), [(8, ["FULLY_CONNECTED", "RELU"]), (512, ["RELU"])])
+@pytest.mark.parametrize(
+    ("units", "moved"), [(8, ["FULLY_CONNECTED", "RELU", "EXP"]), (512, ["EXP"])]
+)
 def test_a_stretch_must_gain_more_than_it_costs(folded, units, moved):
     net = Net()
-    graph = folded(net.finish(net.unary("RELU", net.dense(net.input(1, units), units))))
+    tuned = net.unary("RELU", net.dense(net.input(1, units), units))
+    graph = folded(net.finish(net.unary("EXP", tuned)))
     assert [op.name for op in better_on_tflite(graph, ())] == moved
 
 
