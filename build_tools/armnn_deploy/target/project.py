@@ -174,13 +174,12 @@ class Project:
         )
 
     def models(self) -> tuple[Path, ...]:
-        """A pattern that finds a model in both formats means the one that was made for shipping."""
-        found = self._files("models", self.settings.models, (".tflite", ".onnx"))
-        named = {*map(self._path, self.settings.models)}
-        converted = {path.stem for path in found if path.suffix == ".tflite"}
-        return tuple(
-            it for it in found if it in named or it.suffix != ".onnx" or it.stem not in converted
-        )
+        """ONNX files beside TFLite ones are most likely what those were made from."""
+        models: list[Path] = []
+        for pattern in self.settings.models:
+            found = self._files("models", (pattern,), (".tflite", ".onnx"))
+            models += [it for it in found if it.suffix == ".tflite"] or found
+        return tuple(dict.fromkeys(models))
 
     def has_model(self, model: Path) -> bool:
         with suppress(InputError):

@@ -133,6 +133,7 @@ def test_external_data_gives_the_same_model_and_goes_along(tmp_path):
     (copy,) = load_project(project).models()
     assert read_model(copy, {}).data_files == (tmp_path / "app/models/weights/cnn.data",)
     copy.with_suffix(".tflite").write_bytes(whole.content)
+    copy.with_name("draft.onnx").touch()
     assert load_project(project).models() == (copy.with_suffix(".tflite"),)
     assert '"image": float32[1,3,8,6]' in (tmp_path / "app/src/main.cpp").read_text()
 
