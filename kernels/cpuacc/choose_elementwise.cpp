@@ -106,9 +106,14 @@ Answer ChoosePrelu(const Request& request, Layer& layer) {
 
 Answer ChooseConversion(const Request& request) {
     Layer layer;
+    const auto converts_as_named = [&] {
+        const bool gives_floats = layer.output.type == Type::kFloat;
+        if (request.type == armnn::LayerType::Quantize) return !gives_floats;
+        return gives_floats && !IsFloat(layer);
+    };
     if (!ReadActivations(request.inputs[0], layer.input) ||
         !ReadActivations(request.outputs[0], layer.output) || !KeepsSize(layer) ||
-        (IsFloat(layer) && layer.output.type == Type::kFloat)) {
+        !converts_as_named()) {
         return std::nullopt;
     }
     return CHOICE(MakeConvert, layer);
