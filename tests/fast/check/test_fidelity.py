@@ -11,8 +11,9 @@ from armnn_deploy.base.errors import InputError
 from armnn_deploy.check.fidelity import fidelity_of
 from armnn_deploy.model.model import read_model
 from armnn_deploy.model.onnx_conversion import converting
+from support.onnx_graphs import noise
 from support.onnx_models import break_tanh, in_onnx_runtime, model_of, save, small_cnn, weights
-from support.tool import by_default
+from support.tool import by_default, public_model
 
 
 @pytest.fixture
@@ -71,6 +72,15 @@ def test_a_broken_function_is_found_at_its_node(judged, monkeypatch):
     _, fidelity = judged(small_cnn())
     assert (fidelity.fault.operator, fidelity.fault.tensor) == (1, "t")
     assert fidelity.errors[0].of_allowance <= 1 < fidelity.errors[1].of_allowance
+
+
+@pytest.mark.slow
+def test_a_network_that_amplifies_rounding_agrees_at_every_node(judged):
+    """It takes logarithms of small sums: the input's last bit moves its outputs by 1e-5."""
+    network = onnx.load(public_model("onnx_basic_pitch_symbolic.onnx"))
+    model, fidelity = judged(network, noise(1, 43844, 1)[None])
+    assert not fidelity.fault and not fidelity.objections and len(fidelity.errors) > 50
+    assert "TRANSPOSE" not in {op.name for op in model.graph.operators}
 
 
 def test_a_small_fault_shows_though_the_output_hides_it(judged, misread):

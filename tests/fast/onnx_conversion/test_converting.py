@@ -167,12 +167,6 @@ def test_counterparts_hold_the_users_tensors(litert):
             0,
         ),
         pytest.param("ultraface_slim", {"input": noise(1, 3, 240, 320)}, 1, marks=pytest.mark.slow),
-        pytest.param(
-            "basic_pitch_symbolic",
-            {"serving_default_input_2:0": noise(1, 43844, 1)},
-            0,
-            marks=pytest.mark.slow,
-        ),
     ],
 )
 def test_a_public_model_agrees(litert, name, feeds, transposes):
