@@ -21,7 +21,7 @@ AWKWARD_FLAG = '-DWORDS="it\'s $HOME"'
 LAUNCHER = """#!/bin/sh
 here=${0%/*}
 (IFS='|'; printf '%s\\n' "$*" >> "$here/calls")
-case "$*" in *NeonRegistryInitializer.cpp*|*/floor/neon/fp32.cpp*|*-dumpversion*)
+case "$*" in */workloads/Pooling3d.cpp*|*/floor/neon/fp32.cpp*|*-dumpversion*)
     CCACHE_DIR=$here/ccache CCACHE_STATSLOG=$here/answers exec ccache "$@"
 esac
 for word; do

@@ -83,7 +83,7 @@ _OTHER_BUILDS = {
 }
 
 
-@pytest.mark.parametrize("name", by_default(1, _OTHER_BUILDS))
+@pytest.mark.parametrize("name", by_default(0, _OTHER_BUILDS))
 def test_the_kernels_survive_other_compilers_and_flags(tmp_path, name):
     cpu, compiler, *flags = _OTHER_BUILDS[name]
     program = compile_properties(tmp_path, cpu, cpu.compiler(compiler), *flags)
