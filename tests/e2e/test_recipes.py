@@ -1,6 +1,6 @@
 """The real recipes with upstream's own CMake and SCons files, at a small part of the cost.
 
-The launcher notes each compilation and answers it with an empty object, except for one small file
+The launcher notes each compilation and answers it with an empty object, except for one file
 of each library, which really goes through ccache.
 """
 
@@ -21,7 +21,7 @@ AWKWARD_FLAG = '-DWORDS="it\'s $HOME"'
 LAUNCHER = """#!/bin/sh
 here=${0%/*}
 (IFS='|'; printf '%s\\n' "$*" >> "$here/calls")
-case "$*" in */workloads/Pooling3d.cpp*|*/floor/neon/fp32.cpp*|*-dumpversion*)
+case "$*" in */RefLayerSupport.cpp*|*/floor/neon/fp32.cpp*|*-dumpversion*)
     CCACHE_DIR=$here/ccache CCACHE_STATSLOG=$here/answers exec ccache "$@"
 esac
 for word; do
