@@ -1,6 +1,6 @@
 """Where a stretch for Arm NN gains less than it costs, in a model that needs TFLite anyway.
 
-The figures are instructions on a Cortex-A9, rounded from what `armnn-deploy bench` shows.
+The figures are rough estimates of instructions, and serve both architectures.
 """
 
 import re
