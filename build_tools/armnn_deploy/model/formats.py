@@ -14,7 +14,10 @@ class Format(StrEnum):
 
 
 _FROM_KERAS = "Convert it with tf.lite.TFLiteConverter.from_keras_model(model).convert()."
-_FROM_TORCH = "Export it with torch.onnx.export, or to TFLite with ai-edge-torch."
+_FROM_TORCH = (
+    "Export it with torch.onnx.export, or to TFLite with the package litert-torch: "
+    "litert_torch.convert(model.eval(), sample_inputs).export(path)."
+)
 
 # How a file starts, what it then is, and what to do.
 _IMPOSTORS = (

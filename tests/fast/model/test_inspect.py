@@ -207,6 +207,12 @@ def test_a_file_that_is_no_model_is_named_for_what_it_is(saved, content, said):
     assert refusal.value.hint
 
 
+def test_a_pytorch_file_is_sent_to_todays_converter(saved):
+    with pytest.raises(InputError, match="pickle") as refusal:
+        read_model(saved(b"\x80\x02" + bytes(64)), {})
+    assert "litert-torch: litert_torch.convert(" in refusal.value.hint
+
+
 def test_a_file_over_the_limit_is_refused_unread(saved):
     path = saved(random_network(0))
     with path.open("r+b") as stream:
