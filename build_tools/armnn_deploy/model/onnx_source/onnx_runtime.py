@@ -26,9 +26,11 @@ class OnnxRuntime:
         self._worker = Worker("ONNX Runtime", onnx_runtime_worker.__name__)
 
     def __enter__(self) -> Self:
+        from armnn_deploy.model.onnx_source.unsigned_weights import with_unsigned_weights
+
         self._folder = tempfile.TemporaryDirectory()
         self._file = Path(self._folder.name, "model.onnx")
-        self._file.write_bytes(self._source.content)
+        self._file.write_bytes(with_unsigned_weights(self._source.content))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -40,7 +42,6 @@ class OnnxRuntime:
         count, names = len(next(iter(values.values()), [None])), list(dict.fromkeys(names))
         job = {
             "file": str(self._file),
-            "multiplies_bytes": self._source.multiplies_bytes,
             "inputs": self._source.inputs,
             "outputs": names,
             "count": count,

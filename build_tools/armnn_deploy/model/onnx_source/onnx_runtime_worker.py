@@ -1,8 +1,7 @@
 """Runs a model on ONNX Runtime for `onnx_runtime.py`, in a process that may crash."""
 
 import os
-from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from armnn_deploy.model.worker import Arrays, serve
 
 
 @cache
-def _session(file: str, multiplies_bytes: bool) -> Any:
+def _session(file: str) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
@@ -19,21 +18,13 @@ def _session(file: str, multiplies_bytes: bool) -> Any:
     options, levels = onnxruntime.SessionOptions(), onnxruntime.GraphOptimizationLevel
     options.log_severity_level = 4
     options.intra_op_num_threads = 1
-    load = partial(onnxruntime.InferenceSession, file, options, ["CPUExecutionProvider"])
-    if multiplies_bytes:
-        # On x86 without VNNI, uint8 times int8 saturates. The cure is one of the optimisations.
-        options.graph_optimization_level = levels.ORT_ENABLE_EXTENDED
-        options.add_session_config_entry("session.x64quantprecision", "1")
-        options.add_session_config_entry("session.disable_quant_qdq", "1")
-        with suppress(Exception):  # it breaks int8 times int8, which needs none
-            return load()
     options.graph_optimization_level = levels.ORT_DISABLE_ALL  # each node as it is written
-    return load()
+    return onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
 
 
 def _evaluate(job: dict[str, Any], samples: Arrays) -> Arrays:
     try:
-        session = _session(job["file"], job["multiplies_bytes"])
+        session = _session(job["file"])
         results = [
             session.run(
                 job["outputs"],

@@ -28,11 +28,6 @@ class Source:
     counterparts: Mapping[int, Counterpart] = field(default_factory=dict)
     """By number, the tensors of the conversion that hold one of the user's."""
 
-    @property
-    def multiplies_bytes(self) -> bool:
-        kinds = ("QLinearConv", "QLinearMatMul", "QGemm", "MatMulInteger")
-        return any(node.op_type in kinds for node in self.nodes)
-
     def drawn(self, graph: Graph, style: int) -> Values:
         """One sample for each input."""
         values = drawn(graph, style)
