@@ -9,7 +9,6 @@ import shutil
 import subprocess
 import tarfile
 
-from armnn_deploy.base.apt import debian_mirrors
 from armnn_deploy.base.files import locked
 from armnn_deploy.base.locations import cache_home
 from armnn_deploy.libraries.downloads import fetch_sources
@@ -20,8 +19,6 @@ _SOURCE = Source(
     filename="armnn_20.08.orig.tar.xz",
     sha256="e834f4ed5ed138ea6c66ea37ec11208af9803271656be16abd426f74287d1189",
     url="",
-    debian_package="armnn",
-    debian_suites=("bookworm",),
 )
 _BACKENDS = ("aclCommon", "backendsCommon", "neon", "neon/workloads", "reference")
 _FOLDERS = (
@@ -43,7 +40,7 @@ def armnn_20_08():
     root = home / "armnn-20.08-static"
     with locked(home / "armnn-20.08.lock", "Arm NN 20.08"):
         if not root.exists():
-            fetch_sources([_SOURCE], home, folders=(), mirrors=debian_mirrors())
+            fetch_sources([_SOURCE], home)
             _build(compiler, acl, boost, home / _SOURCE.filename, root)
     return root, acl
 

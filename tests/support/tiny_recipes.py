@@ -55,7 +55,6 @@ def write_project(project):
     digest = hashlib.sha256(SOURCE).hexdigest()
     data = {
         "sources": {"1.0": {"url": "http://127.0.0.1:9", "filename": "tiny.cpp", "sha256": digest}},
-        "debian": {"package": "tiny", "suites": []},
     }
     for path, requires in {
         "recipes/first": (),

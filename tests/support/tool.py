@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 WANDBOARD = "armv7-wandboard"
+MUSL = "armv7-wandboard-musl"
 PI3, PI4, PI5 = (f"aarch64-raspberrypi{number}" for number in (3, 4, 5))
 NO_NEON = "cortex-r5f"  # QEMU's releases differ in how NEON is turned off on a Cortex-A
 

@@ -1,32 +1,87 @@
-"""Downloading from this machine's Debian mirror, without root and without touching apt's set-up."""
+"""Downloading from this machine's mirrors, without root and without touching apt's set-up."""
 
 import hashlib
 import platform
 import re
 import shutil
+import subprocess
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import DeployError, InputError
 from armnn_deploy.base.files import locked
+from armnn_deploy.base.patience import ConnectionLostError, Patience, WrongFileError, received
 from armnn_deploy.base.progress import say
 
 _SECONDS_ALLOWED = 1800
+_HELPER = "/usr/lib/apt/apt-helper"
 _KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
 def debian_mirrors() -> list[str]:
     """The archives from which this machine gets its own release, if that is Debian."""
     release = platform.freedesktop_os_release()
-    if release["ID"] != "debian" or not shutil.which("apt-get"):
+    if release["ID"] != "debian":
         return []
-    suites = {release.get("VERSION_CODENAME"), "oldstable", "stable", "testing", "unstable", "sid"}
+    moving = ("oldstable", "stable", "testing", "unstable", "sid")
+    return _mirrors({release.get("VERSION_CODENAME"), *moving})
+
+
+def source_pools() -> list[str]:
+    """The folders of this machine's mirrors in which Debian's source archives may lie."""
+    # Ubuntu copies them from Debian. Its derivatives name the release that they build on, too.
+    ubuntu = _mirrors({platform.freedesktop_os_release().get("UBUNTU_CODENAME")})
+    return [
+        *(f"{mirror}pool/main" for mirror in debian_mirrors()),
+        *(f"{mirror}pool/universe" for mirror in ubuntu),
+    ]
+
+
+def _mirrors(suites: Collection[str | None]) -> list[str]:
+    """Each ends in a slash."""
+    if not shutil.which("apt-get"):
+        return []
     fields = "$(REPO_URI) $(RELEASE) $(COMPONENT)"
     targets = process.run(["apt-get", "indextargets", "--no-release-info", "--format", fields])
     rows = (line.split() for line in targets.stdout.splitlines())
-    return list(dict.fromkeys(row[0] for row in rows if row[2:] == ["main"] and row[1] in suites))
+    return list(dict.fromkeys(it[0] for it in rows if it[2:] == ["main"] and it[1] in suites))
+
+
+def download_file(url: str, part: Path, sha256: str, size: int | None, patience: Patience) -> None:
+    """With apt's own proxies, logins, retries and resumption. No Release file is asked for."""
+    # apt gets time for all its attempts. It would bear a trickle for ever, so we watch that.
+    window = patience.seconds * patience.attempts
+    settings = {
+        "Acquire::Retries": patience.attempts - 1,
+        "Acquire::Retries::Delay::Maximum": int(4 * patience.pause),
+        "Acquire::http::Timeout": patience.seconds,
+        "Acquire::https::Timeout": patience.seconds,
+    }
+    sums = [f"SHA256:{sha256}", *([f"Checksum-FileSize:{size}"] if size else [])]
+    command = [_HELPER, *_options(settings), "download-file", url, str(part.absolute()), *sums]
+    with process.started(command, env={"LC_ALL": "C"}) as helper:
+        while helper.returncode is None:
+            before = received(part)
+            try:
+                _, said = helper.communicate(timeout=window)
+            except subprocess.TimeoutExpired:
+                if abs(received(part) - before) < patience.least_bytes:
+                    message = f"less than {patience.least_bytes:,} bytes in {window} seconds"
+                    raise ConnectionLostError(message) from None
+    if helper.returncode:
+        complaint = re.search(r"^E: (?:Failed to fetch \S+\s+)?(.*)", said, re.MULTILINE)
+        reason = complaint[1] if complaint else "apt-helper failed"
+        if re.match("Hash Sum mismatch|File has unexpected size", reason):
+            raise WrongFileError(f"wrong checksum, the SHA-256 should be {sha256}")
+        raise (DeployError if re.match(r"40\d |File not found", reason) else ConnectionLostError)(
+            reason
+        )
+
+
+def _options(settings: Mapping[str, object]) -> list[str]:
+    return [f"-o{name}={value}" for name, value in settings.items()]
 
 
 class PrivateApt:
@@ -42,9 +97,11 @@ class PrivateApt:
             "Dir::State::Lists": folder / "lists",
             "Dir::Cache": folder / "cache",
             "Acquire::Languages": "none",
-            "Acquire::Retries": 1,
+            "Acquire::Retries": 3,
+            # A frozen mirror and a retired suite have Release files that are signed, but expired.
+            "Acquire::Check-Valid-Until": "false",
         }
-        self._options = [f"-o{name}={value}" for name, value in settings.items()]
+        self._options = _options(settings)
 
     def run(self, program: str, *arguments: str, cwd: Path | None = None) -> str:
         command = [program, *self._options, *arguments]
@@ -53,18 +110,6 @@ class PrivateApt:
             complaint = re.search(r"^E: (.*)", outcome.stderr, re.MULTILINE)
             raise DeployError(complaint[1] if complaint else f"{program} {outcome.ending}")
         return outcome.stdout
-
-    def update(self) -> None:
-        self.run("apt-get", "update", "--error-on=any")
-
-    def download_source(self, package: str, sha256: str, into: Path) -> None:
-        """Debian's revisions come and go; ask for whichever has the tarball that we pinned."""
-        for record in self.run("apt-cache", "showsrc", "--only-source", package).split("\n\n"):
-            if sha256 in record and (version := re.search(r"^Version: (.+)", record, re.MULTILINE)):
-                wanted = f"{package}={version[1]}"
-                self.run("apt-get", "source", "--download-only", "--tar-only", wanted, cwd=into)
-                return
-        raise DeployError(f"the mirror has no version of {package} with the pinned checksum")
 
 
 def unpacked(home: Path, suite: str, architecture: str, packages: Sequence[str]) -> Path:

@@ -18,7 +18,8 @@ from armnn_deploy.base.progress import say
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
+    start = os.fsdecode(os.fsencode(path.name)[:240])  # a name has at most 255 bytes
+    scratch = path.with_name(f".{start}.{os.getpid()}.part")
     try:
         yield scratch
         scratch.replace(path)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from armnn_deploy.base.errors import DeployError, HostError, InputError
+from armnn_deploy.base.text import without_logins
 
 Command = Sequence[str | Path]
 
@@ -73,7 +74,8 @@ def announced(command: Command, cwd: Path | None = None) -> Command:
     """Every command passes through here just before it is run."""
     place = f"cd {shlex.quote(str(cwd))} && " if cwd else ""
     # The script that ssh takes to a board would fill the screen three times for each run.
-    LOG.info("+ %s%s", place, re.sub(r"(?s)\n.*\n", " ... ", shlex.join(map(str, command))))
+    shown = re.sub(r"(?s)\n.*\n", " ... ", shlex.join(map(str, command)))
+    LOG.info("+ %s%s", place, without_logins(shown))
     return command
 
 

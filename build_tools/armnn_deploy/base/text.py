@@ -24,6 +24,11 @@ def one_line(text: str) -> str:
     return printable(text).replace("\n", "\\n")
 
 
+def without_logins(text: str) -> str:
+    """`text` without the user names and passwords of its URLs."""
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
+
+
 def some_of(names: Iterable[str], shown: int = 8) -> str:
     """A list short enough for a message."""
     listed = list(dict.fromkeys(names))

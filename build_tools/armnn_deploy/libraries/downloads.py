@@ -1,30 +1,49 @@
-"""Getting the pinned source archives: from a folder, through apt, or from a public URL."""
+"""Getting pinned archives: from a folder, or by the first route that brings the right bytes."""
 
-import shutil
-import tempfile
-import urllib.request
-from collections.abc import Callable, Sequence
-from functools import partial
-from http.client import HTTPException
+import glob
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
-from armnn_deploy.base.apt import PrivateApt
+from armnn_deploy.base import apt
 from armnn_deploy.base.errors import DeployError, InputError
-from armnn_deploy.base.files import copy_atomically, is_disk_full, sha256_of
+from armnn_deploy.base.files import copy_atomically, sha256_of
+from armnn_deploy.base.patience import ConnectionLostError, Patience, WrongFileError, received
 from armnn_deploy.base.progress import say
+from armnn_deploy.base.text import one_line, without_logins
 from armnn_deploy.libraries.recipes import Source
 
-_SECONDS_OF_SILENCE = 30
+_MIRROR = "ARMNN_DEPLOY_MIRROR"
+_USUAL_PATIENCE = Patience()
 
-_Route = Callable[[Source, Path], None]
-"""Puts a source's archive into a folder."""
+
+@dataclass(frozen=True)
+class _Route:
+    url: str
+    through_apt: bool = False
+
+    @property
+    def name(self) -> str:
+        return without_logins(self.url) + " (apt)" * self.through_apt
+
+    @property
+    def server(self) -> tuple[str, bool]:
+        return self.url.partition("//")[2].partition("/")[0], self.through_apt
 
 
 def fetch_sources(
-    sources: Sequence[Source], into: Path, *, folders: Sequence[Path], mirrors: Sequence[str]
+    sources: Sequence[Source],
+    into: Path,
+    *,
+    folders: Sequence[Path] = (),
+    patience: Patience = _USUAL_PATIENCE,
 ) -> None:
-    """Make `into` hold every archive, with the right checksum."""
-    missing = [source for source in sources if not _is_intact(source, into)]
+    """Make `into` hold every archive, with the right checksum. The caller holds a lock on it."""
+    missing = [source for source in dict.fromkeys(sources) if not _is_intact(source, into)]
     for source in list(missing):
         if folder := _folder_with(source, folders):
             copy_atomically(folder / source.filename, into / source.filename)
@@ -32,16 +51,29 @@ def fetch_sources(
     if not missing:
         return
     into.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".download-", dir=into) as name:
-        scratch = Path(name).absolute()
-        routes: dict[str, _Route] = {
-            f"apt, mirror {number}": partial(_through_apt, mirror, scratch / f"apt{number}")
-            for number, mirror in enumerate(mirrors, start=1)
-        } | {"public URL": _from_url}
-        for number, source in enumerate(missing, start=1):
-            say(f"Downloading {source.filename} ({number}/{len(missing)})")
-            _download(source, routes, scratch)
-            (scratch / source.filename).replace(into / source.filename)
+    pools = [*_named_pool(), *(_Route(url, through_apt=True) for url in apt.source_pools())]
+    unreachable: set[tuple[str, bool]] = set()
+    for number, source in enumerate(missing, start=1):
+        say(f"Downloading {source.filename} ({number}/{len(missing)})")
+        failures: list[str] = []
+        # Waiting for a dead server once is enough: for later archives it comes last.
+        for route in sorted(_routes(source, pools), key=lambda it: it.server in unreachable):
+            if failures:
+                say(failures[-1])
+            try:
+                _download(source, route, into, patience)
+                break
+            except DeployError as error:
+                failures.append(f"  {route.name}: {one_line(without_logins(error.message))}")
+                if isinstance(error, ConnectionLostError):
+                    unreachable.add(route.server)
+        else:
+            raise InputError(
+                "\n".join([f"cannot download {source.filename}", *failures]),
+                "Check the network and https_proxy, and try again: what has arrived is kept. "
+                f"Or name a Debian mirror in {_MIRROR}. Or run `armnn-deploy fetch --out DIR` on "
+                "a connected machine, and build here with `--sources DIR`.",
+            )
 
 
 def _is_intact(source: Source, folder: Path) -> bool:
@@ -62,45 +94,59 @@ def _folder_with(source: Source, folders: Sequence[Path]) -> Path | None:
     return None
 
 
-def _through_apt(mirror: str, state: Path, source: Source, into: Path) -> None:
-    reason = ""
-    for suite in source.debian_suites:
-        # The pinned checksum vouches for the file, so a newer suite's key need not be installed.
-        apt = PrivateApt(state / suite, [f"deb-src [trusted=yes] {mirror} {suite} main"])
-        try:
-            apt.update()
-            return apt.download_source(source.debian_package, source.sha256, into)
-        except DeployError as error:
-            reason = error.message
-    raise DeployError(reason)
+def _named_pool() -> list[_Route]:
+    if not (mirror := os.environ.get(_MIRROR, "").strip()):
+        return []
+    if not re.fullmatch(r"(?:(?:https?|ftp)://|file:///)\S+", mirror, re.IGNORECASE):
+        raise InputError(
+            f"{_MIRROR} is not one URL",
+            "Give the address of the mirror's folder that holds `pool`, starting with https://, "
+            "http://, ftp:// or file:///.",
+        )
+    return [_Route(f"{mirror.rstrip('/')}/pool/main")]
 
 
-def _from_url(source: Source, into: Path) -> None:
+def _routes(source: Source, pools: Sequence[_Route]) -> list[_Route]:
+    routes = []
+    if path := source.pool_path:
+        # apt escapes a path itself.
+        routes = [
+            _Route(f"{it.url}/{path if it.through_apt else quote(path)}", it.through_apt)
+            for it in pools
+        ]
+    return [*routes, *map(_Route, source.urls)]
+
+
+def _download(source: Source, route: _Route, into: Path, patience: Patience) -> None:
+    # Each route has a file of its own, so that one's wrong bytes are never blamed on another.
+    prefix = f".{source.filename}."
+    part = into / f"{prefix}{hashlib.sha256(os.fsencode(route.name)).hexdigest()[:8]}.part"
+    leftover = received(part)
     try:
-        with (
-            urllib.request.urlopen(source.url, timeout=_SECONDS_OF_SILENCE) as response,
-            (into / source.filename).open("wb") as archive,
-        ):
-            shutil.copyfileobj(response, archive)
-    except (OSError, HTTPException) as error:
-        if is_disk_full(error):
+        _transfer(source, route, part, patience)
+    except WrongFileError:
+        if not leftover:
             raise
-        raise DeployError(f"{source.url}: {error}") from error
+        _transfer(source, route, part, patience)  # the earlier run may have been to blame
+    copy_atomically(part, into / source.filename)  # of a mirror on this disk, apt makes a link
+    _remove(into, f"{glob.escape(prefix)}*.part*")
 
 
-def _download(source: Source, routes: dict[str, _Route], into: Path) -> None:
-    failures = []
-    for name, route in routes.items():
-        try:
-            route(source, into)
-        except DeployError as error:
-            failures.append(f"  {name}: {error.message}")
-            continue
-        if _is_intact(source, into):
-            return
-        failures.append(f"  {name}: wrong checksum, the SHA-256 should be {source.sha256}")
-    raise InputError(
-        "\n".join([f"cannot download {source.filename}", *failures]),
-        "Check the network and try again. Or run `armnn-deploy fetch --out DIR` on a connected "
-        "machine, and build here with `--sources DIR`.",
-    )
+def _transfer(source: Source, route: _Route, part: Path, patience: Patience) -> None:
+    try:
+        if route.through_apt:
+            apt.download_file(route.url, part, source.sha256, source.size, patience)
+        else:
+            from armnn_deploy.base.resuming import resume  # few runs need to load libcurl
+
+            resume(route.url, part, source.size, patience)
+        if not part.exists() or sha256_of(part) != source.sha256:
+            raise WrongFileError(f"wrong checksum, the SHA-256 should be {source.sha256}")
+    except WrongFileError:
+        _remove(part.parent, f"{glob.escape(part.name)}*")  # apt renames it
+        raise
+
+
+def _remove(folder: Path, pattern: str) -> None:
+    for file in folder.glob(pattern):
+        file.unlink()

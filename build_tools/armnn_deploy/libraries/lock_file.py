@@ -133,7 +133,7 @@ def _table(values: Mapping[str, object]) -> dict[SingleKey, object]:
 def _pins(target: Target) -> dict[str, str]:
     return {
         "compiler": target.banner,
-        "glibc": ".".join(map(str, target.glibc)),
+        "glibc": target.libc_version,
         **{own.recipe: own.version for own in target.own_sources},
     }
 

@@ -1,7 +1,11 @@
 """The recipes that the tool ships, and the source archives that they pin."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote
 
 import yaml
 
@@ -13,8 +17,19 @@ class Source:
     filename: str
     sha256: str
     url: str
-    debian_package: str
-    debian_suites: tuple[str, ...]
+    """The address that notices and SBOMs cite."""
+    size: int | None = None
+    other_urls: tuple[str, ...] = ()
+
+    @property
+    def urls(self) -> list[str]:
+        return [url for url in (self.url, *self.other_urls) if url]
+
+    @property
+    def pool_path(self) -> str | None:
+        """For an archive of Debian's: its place under `pool/main`, which no revision changes."""
+        named = re.fullmatch(r"(((?:lib)?[a-z0-9])[^_]*)_.*\.orig\.tar\.\w+", self.filename)
+        return f"{named[2]}/{named[1]}/{self.filename}" if named else None
 
 
 @dataclass(frozen=True)
@@ -43,10 +58,20 @@ def load_recipes(root: Path = PINNED_RECIPES) -> list[Recipe]:
         for version, entry in yaml.safe_load(config.read_bytes())["versions"].items():
             folder = config.parent / entry["folder"]
             data = yaml.safe_load((folder / "conandata.yml").read_bytes())
-            source = Source(
-                **data["sources"][version],
-                debian_package=data["debian"]["package"],
-                debian_suites=tuple(data["debian"]["suites"]),
-            )
+            source = _with_routes(Source(**data["sources"][version]))
             recipes.append(Recipe(config.parent.name, version, folder, source))
     return recipes
+
+
+def _with_routes(source: Source) -> Source:
+    routes = _routes()
+    if not (known := routes["archives"].get(source.sha256)):
+        return source
+    names = {"filename": quote(source.filename), "pool_path": quote(source.pool_path or "")}
+    keepers = [it.format(**names) for it in routes["keepers"] if source.pool_path]
+    return replace(source, size=known["size"], other_urls=(*known.get("upstream", ()), *keepers))
+
+
+@cache
+def _routes() -> Any:
+    return yaml.safe_load(Path(__file__).with_name("routes.yml").read_bytes())

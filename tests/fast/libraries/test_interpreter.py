@@ -126,11 +126,9 @@ def test_notices_and_sbom_name_it_beside_a_users_own_flatbuffers(target):
     joined = own.joined_with(Libraries(key="ours", packages=ours))
     assert not joined.can_be_pruned
 
-    assert "eigen" not in render_notices(own, target, static=False)
-    assert PINNED["eigen"].source.url in render_notices(joined, target, static=False)
-    sbom = render_sbom(
-        Path(__file__), joined, target, static=False, further_libraries=[], models={}
-    )
+    assert "eigen" not in render_notices(own, target)
+    assert PINNED["eigen"].source.url in render_notices(joined, target)
+    sbom = render_sbom(Path(__file__), joined, target, runtime=(), further_libraries=[], models={})
     components = {it["bom-ref"]: it for it in json.loads(sbom)["components"]}
     assert {"library:flatbuffers", "library:flatbuffers@23.5.26"} < components.keys()
     assert "use-only-ruy.patch" in components["library:tflite"]["pedigree"]["notes"]

@@ -41,7 +41,6 @@ class Peer:
     libraries: tuple[Path, ...]
     """The C library too, so that it does not matter which the board has."""
     qemu: Qemu
-    """It shows the peer the board's CPU in /proc and /sys."""
     prepare: Callable[[Model], PeerModel]
 
     @property

@@ -16,13 +16,13 @@ from armnn_deploy.base.progress import say
 from armnn_deploy.base.store import digest
 from armnn_deploy.check.peers.peer import NoPeerError, Peer, PeerModel
 from armnn_deploy.check.peers.xnnpack_graph import for_xnnpack
-from armnn_deploy.device.cores import core_of
 from armnn_deploy.device.qemu import Qemu
 from armnn_deploy.model import tflite
 from armnn_deploy.model.litert import RefusedError
 from armnn_deploy.model.model import Model
 from armnn_deploy.target.board import Board
-from armnn_deploy.target.target import Target
+from armnn_deploy.target.target import Target, probe_target
+from armnn_deploy.target.tools import debian_triple
 
 _DRIVERS = Path(__file__).with_name("drivers")
 _SUITE = "trixie"
@@ -41,12 +41,18 @@ def peer_for(target: Target) -> Peer:
     if board.float_abi == "softfp":
         raise NoPeerError(f"XNNPACK comes built for the hard float ABI, which {board.name} lacks")
     try:
-        return _PEERS[board.arch](target)
+        return _PEERS[board.arch](target if target.glibc else _with_glibc(board))
     except HostError:
         raise
     except DeployError as error:
         hint = "The peers need the network once, a Debian mirror, and a compiler with glibc."
         raise NoPeerError(f"the peer could not be set up: {error.message}", hint) from error
+
+
+def _with_glibc(board: Board) -> Target:
+    """The peers come built for it, and so their drivers must be."""
+    own = dict.fromkeys(("toolchain", "sysroot")) | {"flags": (), "link_flags": ()}
+    return probe_target(board.model_copy(update={**own, "compiler": f"{debian_triple(board)}-g++"}))
 
 
 def _home() -> Path:
@@ -66,7 +72,7 @@ def _xnnpack(target: Target) -> Peer:
         _driver(target, "xnnpack.c", linked, ["-isystem", str(root / "usr/include")]),
         folder / "ld-linux-armhf.so.3",
         (*linked, *(folder / name for name in others)),
-        _emulator(target.board),
+        Qemu(target.board),
         for_xnnpack,
     )
 
@@ -80,7 +86,7 @@ def _litert(target: Target) -> Peer:
         _driver(target, "litert.c", [library], []),
         folder / "ld-linux-aarch64.so.1",
         (library, *(folder / name for name in others)),
-        _emulator(target.board),
+        Qemu(target.board),
         _for_litert,
     )
 
@@ -133,22 +139,3 @@ def _driver(target: Target, source: str, linked: Sequence[Path], flags: Sequence
         with replacing(driver) as scratch:
             process.run([*compiler, *sources, *linked, "-o", scratch]).require()
     return driver
-
-
-def _emulator(board: Board) -> Qemu:
-    """XNNPACK picks kernels by the core that Linux names, and QEMU would show it the host's."""
-    part = core.part if (core := core_of(board)) else 0
-    version = 7 if board.arch == "armv7" else 8
-    identity = f"CPU implementer\t: 0x41\nCPU architecture: {version}\nCPU variant\t: 0x0\n"
-    identity += f"CPU part\t: {part:#x}\nCPU revision\t: 0\n"
-    files = {
-        "proc/cpuinfo": "".join(f"processor\t: {n}\n{identity}\n" for n in range(board.cores)),
-        "sys/devices/system/cpu/kernel_max": f"{board.cores - 1}\n",
-        "sys/devices/system/cpu/possible": f"0-{board.cores - 1}\n",
-        "sys/devices/system/cpu/present": f"0-{board.cores - 1}\n",
-    }
-    root = _home() / "cpus" / digest(files)[:16]
-    for name, text in files.items():
-        if not (root / name).exists():
-            write_atomically(root / name, text)
-    return Qemu(board, root)
