@@ -29,8 +29,8 @@ class Conan:
             "global.conf": "core:non_interactive=True\n"
             'core.sources:download_cache={{ os.path.join(conan_home_folder, "downloads") }}\n',
             "remotes.json": '{"remotes": []}',
-            # Any GCC release, also one that is newer than Conan.
-            "settings_user.yml": "compiler: {gcc: {version: [ANY]}}\n",
+            # Any release, also one that is newer than Conan.
+            "settings_user.yml": "compiler: {gcc: {version: [ANY]}, clang: {version: [ANY]}}\n",
             "profiles/board": profile,
             "profiles/machine": machine,
         }
@@ -55,8 +55,7 @@ class Conan:
 
     def build(self, reference: str, label: str, log: Path) -> None:
         install = ["install", f"--requires={reference}", "--build=missing", "--no-remote"]
-        command = self._command([*install, *self._INSTALL])
-        run_logged(label, command, log, cwd=self.home, env=self._environment)
+        self._run_logged([*install, *self._INSTALL], label, log)
 
     def installed(self, conanfile: Path, *, remote: bool = False) -> list[Node]:
         """The packages that `conanfile` needs, each before those that it needs itself."""
@@ -72,7 +71,7 @@ class Conan:
         """Returns the whole graph. A `log` is for a call that may build."""
         install = ["install", *arguments, *self._INSTALL, "--format=json", "--out-file=graph.json"]
         if log:
-            run_logged(label, self._command(install), log, cwd=self.home, env=self._environment)
+            self._run_logged(install, label, log)
         else:
             self.run(*install)
         return dict(json.loads((self.home / "graph.json").read_bytes())["graph"]["nodes"])
@@ -104,7 +103,7 @@ class Conan:
         self.run("cache", "clean", "*", "--source", "--build", "--temp")
 
     def run(self, *arguments: str | Path) -> str:
-        outcome = process.run(self._command(arguments), cwd=self.home, env=self._environment)
+        outcome = process.run(self._command(arguments), cwd=self._fenced(), env=self._environment)
         return outcome.require().stdout
 
     _PROFILES = ("--profile:host=board", "--profile:build=machine")
@@ -112,6 +111,22 @@ class Conan:
 
     def _query(self, *arguments: str | Path) -> Any:
         return json.loads(self.run(*arguments, "--format=json"))
+
+    def _run_logged(self, arguments: Sequence[str | Path], label: str, log: Path) -> None:
+        run_logged(label, self._command(arguments), log, cwd=self._fenced(), env=self._environment)
+
+    def _fenced(self) -> Path:
+        """The folder to run in. Conan obeys the nearest of certain files in it, or above it."""
+        # A .conanrc beats CONAN_HOME, unless it names no home.
+        fences = [".conanrc"]
+        # A workspace's packages would stand in for ours. An empty one adds to each message of
+        # Conan's, so it is there only where it is needed.
+        above = self.home.resolve().parents
+        if any((it / f"conanws.{kind}").is_file() for it in above for kind in ("yml", "py")):
+            fences.append("conanws.yml")
+        for name in fences:
+            write_atomically(self.home / name, "# Ends Conan's search of the folders above.\n")
+        return self.home
 
     def _command(self, arguments: Sequence[str | Path]) -> process.Command:
         return [*process.python_tool("conans.conan"), *arguments]

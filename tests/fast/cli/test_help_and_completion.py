@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from armnn_deploy.cli.main import main
-from support.tool import WANDBOARD
+from support.tool import MUSL, WANDBOARD
 
 
 def command_paths(command, path=()):
@@ -69,7 +69,7 @@ def completed_by_bash(line):
     [
         ("fix", ["fix-link"]),
         ("build --armnn", ["--armnn-root"]),
-        ("export --target armv7-w", [WANDBOARD]),
+        ("export --target armv7-w", [WANDBOARD, MUSL]),
         ("build --target no-such-board --backends CpuAcc,CpuR", ["CpuAcc,CpuRef"]),
         ("build --link wh", ["whole-archive"]),
     ],
