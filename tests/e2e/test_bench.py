@@ -75,7 +75,7 @@ def test_tuned_beats_stock_and_threads_add_little(tmp_path, name):
     assert total["tuned", 1] < 0.6 * total["stock", 1]
 
 
-@pytest.mark.parametrize("board", map(slow_on_aarch64, (PI4, PI5)))
+@pytest.mark.parametrize("board", [*map(slow_on_aarch64, (PI4, PI5))])
 @pytest.mark.parametrize("name", ["vww_int8", "resnet8_int8", "vww_f32"])
 def test_tuned_beats_acls_assembly_on_aarch64(tmp_path, name, board):
     tuned, stock = report(realistic_model(name, tmp_path), board=board)["measurements"]

@@ -9,6 +9,7 @@ import jsonschema
 import pytest
 
 from armnn_deploy.check.peers.providing import peer_for
+from armnn_deploy.device.shown_cpu import shown_root
 from armnn_deploy.target.board import load_board
 from armnn_deploy.target.target import probe_target
 from support.models import Net
@@ -59,7 +60,7 @@ def test_the_peer_is_timed_on_a_board_without_a_c_library(model, board):
     qemu = peer_for(probe_target(load_board(board))).qemu
     with running_sshd() as server:
         # LiteRT needs the /proc/cpuinfo of an Arm machine.
-        root = shutil.copytree(qemu.runtime_root, server.folder / "cpu")
+        root = shutil.copytree(shown_root(qemu.board, None), server.folder / "cpu")
         for path in (root, *root.rglob("*")):
             path.chmod(0o755)
         emulator = [shutil.which(qemu.board.qemu_program), "-cpu", qemu.board.qemu_cpu]

@@ -1,4 +1,4 @@
-"""Real servers on loopback: sshd, distccd and conan_server."""
+"""Real servers on loopback: dropbear, sshd, distccd and conan_server."""
 
 import os
 import shlex
@@ -117,7 +117,7 @@ class SshBoard:
         return self._processes("qemu")
 
     def drop_connections(self):
-        kill(self._processes("sshd"))
+        kill(self._processes(self.server.name()))
 
     def _processes(self, name):
         found = []
@@ -128,31 +128,66 @@ class SshBoard:
         return found
 
 
+def _new_key(path):
+    """Returns its public half."""
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", path], check=True)
+    return path.with_suffix(".pub").read_text()
+
+
+def _openssh(board, port, libraries, user_key):
+    """Returns the server's command, the account's shell and the public host key."""
+    (board / "authorized_keys").write_text(user_key)
+    (board / "sshd_config").write_text(
+        f"ListenAddress {LOOPBACK}:{port}\nHostKey {board}/host_key\nPidFile none\n"
+        f"AuthorizedKeysFile {board}/authorized_keys\nStrictModes no\nDisableForwarding yes\n"
+        f"AuthenticationMethods publickey\nSetEnv PATH={board}/applets TMPDIR={board}/tmp\n"
+    )
+    command = [board / "usr/sbin/sshd", "-D", "-e", "-f", board / "sshd_config"]
+    return command, board / "applets/sh", _new_key(board / "host_key")
+
+
+def _dropbear(board, port, libraries, user_key):
+    """It sets a PATH of its own and wants a shell in /etc/shells, so the key leads to BusyBox's."""
+    (board / "login").write_text(
+        f'export PATH={board}/applets TMPDIR={board}/tmp\nexec sh -c "$SSH_ORIGINAL_COMMAND"\n'
+    )
+    (board / ".ssh").mkdir(mode=0o700)
+    (board / ".ssh/authorized_keys").write_text(f'command=". ./login" {user_key}')
+    for path in (board, board / ".ssh/authorized_keys"):
+        path.chmod(
+            0o755
+        )  # whatever the umask, since dropbear trusts no file that a group can write
+    keygen = [board / "usr/bin/dropbearkey", "-t", "ed25519", "-f", board / "host_key"]
+    said = subprocess.check_output(keygen, env={"LD_LIBRARY_PATH": libraries}, text=True)
+    command = [board / "usr/sbin/dropbear", "-FEsjk", "-p", f"{LOOPBACK}:{port}"]
+    command += ["-r", board / "host_key", "-P", board / "pid"]
+    return command, "/bin/sh", next(it for it in said.splitlines() if it.startswith("ssh-"))
+
+
+_SSH_SERVERS = {
+    "dropbear": (("dropbear-bin", "libtomcrypt1", "libtommath1", "libgmp10"), _dropbear),
+    "openssh": (("openssh-server", "libnsl2", "libssl3", "libtirpc3", "libwrap0"), _openssh),
+}
+
+
 @contextmanager
-def running_sshd():
-    """Unpacked, because installing it would open this machine to the network."""
+def running_sshd(server="dropbear"):
+    """Or "openssh". Unpacked, because installing it would open this machine to the network."""
     with _folder() as ours:
         ours.chmod(0o711)
         board, port = ours / "board", free_port()
-        needs = ("libnsl2", "libnss-wrapper", "libssl3", "libtirpc3", "libwrap0")
-        libraries = _copy_of(board, "openssh-server", "busybox", *needs)
+        packages, set_up = _SSH_SERVERS[server]
+        libraries = _copy_of(board, *packages, "busybox", "libnss-wrapper")
         (board / "tmp").mkdir()
         (board / "applets").mkdir()
         subprocess.run([board / "bin/busybox", "--install", "-s", board / "applets"], check=True)
-        for key in (board / "host_key", ours / "user_key"):
-            subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
-        shutil.copy(ours / "user_key.pub", board / "authorized_keys")
+        command, shell, host_key = set_up(board, port, libraries, _new_key(ours / "user_key"))
 
         user = os.geteuid() or _NOBODY
         group = os.getegid() if os.geteuid() else _NOBODY
-        (board / "passwd").write_text(f"board:x:{user}:{group}::{board}:{board}/applets/sh\n")
+        (board / "passwd").write_text(f"board:x:{user}:{group}::{board}:{shell}\n")
         (board / "group").write_text(f"board:x:{group}:\n")
-        (board / "sshd_config").write_text(
-            f"ListenAddress {LOOPBACK}:{port}\nHostKey {board}/host_key\nPidFile none\n"
-            f"AuthorizedKeysFile {board}/authorized_keys\nStrictModes no\nDisableForwarding yes\n"
-            f"AuthenticationMethods publickey\nSetEnv PATH={board}/applets TMPDIR={board}/tmp\n"
-        )
-        (ours / "known_hosts").write_text(f"board {(board / 'host_key.pub').read_text()}")
+        (ours / "known_hosts").write_text(f"board {host_key}")
         (ours / "ssh_config").write_text(
             f"IdentityFile {ours}/user_key\nIdentitiesOnly yes\nIdentityAgent none\n"
             f"HostKeyAlias board\nUserKnownHostsFile {ours}/known_hosts\n"
@@ -164,9 +199,8 @@ def running_sshd():
             "NSS_WRAPPER_PASSWD": board / "passwd",
             "NSS_WRAPPER_GROUP": board / "group",
         }
-        command = [board / "usr/sbin/sshd", "-D", "-e", "-f", board / "sshd_config"]
-        with _serving(command, port, board, env) as server:
-            yield SshBoard(board, port, server)
+        with _serving(command, port, board, env) as serving:
+            yield SshBoard(board, port, serving)
 
 
 @contextmanager

@@ -12,15 +12,19 @@ from armnn_deploy.check.checking import stored_check
 from armnn_deploy.check.measuring import Extras, measure
 from armnn_deploy.check.peers.peer import NoPeerError
 from armnn_deploy.check.peers.peer_measuring import measure_peer
+from armnn_deploy.check.peers.providing import peer_for
+from armnn_deploy.device.counting import require_counting
 from armnn_deploy.device.cycles import Estimator
 from armnn_deploy.device.interface import Device
 from armnn_deploy.device.local import Native
 from armnn_deploy.device.qemu import Qemu
+from armnn_deploy.device.ssh import Ssh
 from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.link.choices import LinkChoices
 from armnn_deploy.link.full_runner import full_runner
 from armnn_deploy.link.runner import Failure, Runner
 from armnn_deploy.model.model import Model
+from armnn_deploy.target.tools import require_tools, tools_for
 
 
 def bench(
@@ -41,13 +45,15 @@ def bench(
     if cycles and host:
         hint = "Leave out --cycles: where a model really runs, its time is measured."
         raise InputError("cycles are estimated only under QEMU", hint)
-    extras = Extras(start_up=peer, estimator=Estimator.of(board) if cycles else None)
+    extras = Extras(start_up=peer, estimator=Estimator.unchecked(board) if cycles else None)
     place = (host or Qemu(board)).description
     report = BenchReport(
         1, model.findings, model.name, board.name, place, not host, runs if host else None, ()
     )
     if model.is_ruled_out:
         return report
+    _require_all(environment, host, cycles=cycles)
+    no_peer = _without_peer(environment) if peer else None
     shipped = full_runner(environment, choices)
     runners = [shipped.moved_to(host)]
     checked = stored_check(model, shipped, board)
@@ -70,19 +76,45 @@ def bench(
                 findings.append(_failed(kernels, measured, decisive=runner is runners[0]))
                 break
             measurements.append(measured)
-    if peer and measurements:
+    if no_peer:
+        findings.append(no_peer)
+    elif peer and measurements:
         try:
             theirs = measure_peer(
                 environment.target, model, checked, host, thread_counts, runs, extras
             )
         except NoPeerError as error:
-            findings.append(Finding("no-peer", Severity.WARNING, error.message, error.hint))
+            findings.append(_no_peer(error))
         else:
             report = replace(report, peer=theirs)
             findings += theirs.findings()
     if extras.estimator:
         report = replace(report, cycle_model=extras.estimator.description)
     return replace(report, measurements=tuple(measurements), findings=tuple(findings))
+
+
+def _require_all(environment: Environment, host: Device | None, *, cycles: bool) -> None:
+    """Before the libraries, whose first build takes minutes."""
+    tools = [*tools_for(environment.board), *(Estimator.TOOLS if cycles else ())]
+    if host is None:
+        require_counting(environment.board, tools)
+    elif isinstance(host, Ssh):
+        require_tools(tools)
+        host.require_usable()
+
+
+def _without_peer(environment: Environment) -> Finding | None:
+    """Downloads it first, so that whoever came for the peer need not wait to hear of its lack."""
+    try:
+        peer_for(environment.target)
+    except NoPeerError as error:
+        say(f"Measuring without a peer: {error.message}")
+        return _no_peer(error)
+    return None
+
+
+def _no_peer(error: NoPeerError) -> Finding:
+    return Finding("no-peer", Severity.WARNING, error.message, error.hint)
 
 
 def _up_to(runner: Runner) -> list[int]:

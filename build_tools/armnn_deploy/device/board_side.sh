@@ -1,4 +1,5 @@
 # What runs on a board, with no more than BusyBox. ssh.py calls: sh -c THIS sh STEP FOLDER ...
+# dropbear takes 9,000 bytes for all of that, so whatever can grow comes in a tar stream instead.
 
 set -e
 umask 077
@@ -19,21 +20,30 @@ enter() {
     cd -- "$top"
 }
 
-# FOLDER SHA256 FILE...: whether these files in a row have this checksum.
-matches() (
-    cd "./$1" || exit
-    wanted=$2
-    shift 2
-    [ "$(cat /dev/null "$@" | sha256sum)" = "$wanted  -" ]
-)
+# FOLDER SHA256: whether the sorted checksums of its files have this checksum.
+# sha256sum never sees a name, since BusyBox and GNU print odd ones differently.
+matches() {
+    found=$(find "./$1" -type f -exec sh -c 'sha256sum < "$1"' sh {} \; | LC_ALL=C sort | sha256sum)
+    [ "$found" = "$2  -" ]
+}
 
-# SHA256 FILE...: unpacks standard input into a new folder, $new, which goes if we fail.
+# SHA256: unpacks standard input into a new folder, $new, which goes if we fail.
 receive() {
     new=$(mktemp -d part.XXXXXX)
     trap 'rm -rf "$new"' EXIT
     trap 'exit 1' HUP PIPE TERM
     tar -xf - -C "$new"
-    matches "$new" "$@" || give_up "the copy does not have the checksum of the original"
+    matches "$new" "$1" || give_up "the copy does not have the checksum of the original"
+}
+
+has_tools() {
+    lacking=
+    for tool in cat find mktemp mv rm sha256sum sort tar; do
+        command -v $tool >/dev/null || lacking="$lacking $tool"
+    done
+    [ -z "$lacking" ] || give_up "it lacks:$lacking"
+    [ -w . ] || give_up "$PWD cannot be written"
+    reply
 }
 
 has_program() {
@@ -43,28 +53,25 @@ has_program() {
 # Earlier versions go, since /tmp is often memory.
 put_program() {
     version=$1
-    shift
-    receive "$@"
+    receive "$2"
     rm -rf "./${version%-*}"-????????????
     mv "$new" "./$version"
     reply
 }
 
 put_files() {
-    receive "$@"
+    receive "$1"
     mv "$new" "run.${new#part.}"
     reply
-    echo "$PWD/run.${new#part.}"
+    echo "run.${new#part.}"
 }
 
-# RUN NAME=VALUE... -- COMMAND...
+# RUN: its file `command` exports the variables, and sets "$@".
 # The status goes into a file: ssh's own could not tell a program's 255 from a lost connection.
 execute() {
-    run=$1
+    run=$PWD/$1
+    . "$run/command"
     cd "$run/files"
-    shift
-    until [ "$1" = -- ]; do export "$1" && shift; done
-    shift
     umask 022
     status=0
     sh -c 'echo $$ > "$1/pid" && [ -d "$1" ] && shift && exec "$@"' sh "$run" "$@" || status=$?

@@ -11,6 +11,17 @@ class Core:
     """Its number in /proc/cpuinfo, by which libraries choose their kernels."""
     models: dict[str, str]
     """By architecture, the scheduling model of LLVM's that is nearest."""
+    variant: int = 0
+    """Its major revision, where libraries mind that."""
+
+    @property
+    def midr(self) -> int:
+        """The value of its ID register."""
+        return 0x410F_0000 | self.variant << 20 | self.part << 4
+
+    @property
+    def is_armv8(self) -> bool:
+        return self.part >= 0xD00
 
 
 # LLVM has no model of the Cortex-A72 or A76. Their nearest relatives are the A57, from which the
@@ -24,17 +35,24 @@ _CORES = {
     "cortex-a15": Core(0xC0F, {}),
     "cortex-a35": Core(0xD04, {"aarch64": "cortex-a55"}),
     "cortex-a53": Core(0xD03, {"aarch64": "cortex-a55"}),
-    "cortex-a55": Core(0xD05, {"aarch64": "cortex-a55"}),
+    "cortex-a55": Core(0xD05, {"aarch64": "cortex-a55"}, variant=2),
     "cortex-a57": Core(0xD07, {"aarch64": "cortex-a57"}),
     "cortex-a72": Core(0xD08, {"aarch64": "cortex-a57"}),
     "cortex-a73": Core(0xD09, {}),
     "cortex-a76": Core(0xD0B, {"aarch64": "neoverse-n1"}),
+    "cortex-a510": Core(0xD46, {}),
+    "cortex-x1": Core(0xD44, {}),
     "neoverse-n1": Core(0xD0C, {"aarch64": "neoverse-n1"}),
+    "neoverse-v1": Core(0xD40, {}),
 }
 
 
+def core_named(name: str) -> Core | None:
+    return _CORES.get(name.partition("+")[0])
+
+
 def core_of(board: Board) -> Core | None:
-    return _CORES.get(board.cpu.partition("+")[0])
+    return core_named(board.cpu)
 
 
 def modelled_cores(arch: str) -> list[str]:

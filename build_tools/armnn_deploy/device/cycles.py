@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import InputError
@@ -43,11 +44,20 @@ class TimedLoop:
 
 @dataclass(frozen=True)
 class Estimator:
+    TOOLS: ClassVar[tuple[Tool, ...]] = (_MCA, _MC)
+
     arch: str
     model: str
 
     @classmethod
     def of(cls, board: Board) -> "Estimator":
+        estimator = cls.unchecked(board)
+        require_tools(estimator.TOOLS)
+        return estimator
+
+    @classmethod
+    def unchecked(cls, board: Board) -> "Estimator":
+        """For a caller that asks for `TOOLS` together with its others."""
         core = core_of(board)
         if not core or board.arch not in core.models:
             known = ", ".join(modelled_cores(board.arch)) or "none"
@@ -55,7 +65,6 @@ class Estimator:
                 f"cycles cannot be estimated for {board.name}: there is no model of {board.cpu}",
                 f"The {board.arch} cores that have one: {known}.",
             )
-        require_tools([_MCA, _MC])
         return cls(board.arch, core.models[board.arch])
 
     @property

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import HostError
+from armnn_deploy.device.shown_cpu import cpu_option, shown_root
 from armnn_deploy.target.board import Board
 
 
@@ -24,8 +25,8 @@ class Qemu:
         return f"{self.board.qemu_program} -cpu {self.board.qemu_cpu}"
 
     def command(self, program: Path, arguments: Sequence[str]) -> list[str]:
-        root = ["-L", str(self.runtime_root)] if self.runtime_root else []
-        emulator = [*(self.emulator or [self.board.qemu_program]), "-cpu", self.board.qemu_cpu]
+        root = ["-L", str(shown_root(self.board, self.runtime_root))]
+        emulator = [*(self.emulator or [self.board.qemu_program]), "-cpu", cpu_option(self.board)]
         return [*emulator, *root, *self.options, str(program.absolute()), *arguments]
 
     def run(

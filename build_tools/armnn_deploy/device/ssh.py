@@ -1,5 +1,6 @@
 """Running a program on a real board, through the system's `ssh`."""
 
+import os
 import re
 import shlex
 import signal
@@ -37,6 +38,10 @@ class Ssh:
     @property
     def description(self) -> str:
         return f"{self.host}, under {shlex.join(self.wrapper)}" if self.wrapper else self.host
+
+    def require_usable(self) -> None:
+        """For a command that would otherwise learn it only after a long build."""
+        self._step("looking at the board", "has_tools")
 
     def run(
         self,
@@ -81,18 +86,16 @@ class Ssh:
         env: Mapping[str, str],
     ) -> Iterator[tuple[str, list[str]]]:
         """Yields the folder of this run on the board, and the command that starts it."""
-        version = self._copy_program(program)
+        on_board = shlex.quote(f"{self._copy_program(program)}/{program.name}")
+        lines = [f"export {shlex.quote(f'{name}={value}')}\n" for name, value in env.items()]
+        lines += [f'set -- {shlex.join(self.wrapper)} "$PWD"/{on_board} {shlex.join(arguments)}\n']
         files = {f"files/{path}": _content(folder / path) for path in sorted(paths)}
-        transfer = Transfer({"sent": b"", "files": None, **files})
-        reply = self._step(
-            "copying files", "put_files", transfer.sha256, *transfer.files, send=transfer
-        )
+        command = os.fsencode("".join(lines))
+        transfer = Transfer({"sent": b"", "command": command, "files": None, **files})
+        reply = self._step("copying files", "put_files", transfer.sha256, send=transfer)
         run = reply.decode(errors="surrogateescape").removesuffix("\n")
-        on_board = str(Path(run).parent / version / program.name)
-        variables = [f"{name}={value}" for name, value in env.items()]
-        words = [*variables, "--", *self.wrapper, on_board, *arguments]
         try:
-            yield run, self._command("execute", run, *words)
+            yield run, self._command("execute", run)
         except (InputError, KeyboardInterrupt):
             self._abandon(run)
             raise
@@ -101,8 +104,9 @@ class Ssh:
         """With the libraries beside it. Returns their folder, which is named by their content."""
         paths = [program, *sorted(program.parent.glob("*.so"))]
         transfer = Transfer({path.name: path.read_bytes() for path in paths})
-        version = f"{program.name}-{transfer.sha256[:12]}"
-        what = (version, transfer.sha256, *transfer.files)
+        checksum = transfer.sha256
+        version = f"{program.name}-{checksum[:12]}"
+        what = (version, checksum)
         doing = f"copying {program.name}"
         if version != self._last_copied and not self._step(doing, "has_program", *what):
             say(f"Copying {program.name} to {self.host}")
@@ -153,8 +157,8 @@ class Ssh:
         if 0 < status < _SSH_ITSELF_FAILED:
             raise InputError(
                 f"{doing} failed on {self.host}{reason}",
-                "The board needs BusyBox's tar, find and sha256sum, and a folder with some free "
-                "space: --remote-dir names another.",
+                "The board needs BusyBox's tar, find, sort and sha256sum, and a folder with some "
+                "free space: --remote-dir names another.",
             )
         if self._was_reached:
             raise InputError(

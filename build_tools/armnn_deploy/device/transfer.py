@@ -16,13 +16,11 @@ class Transfer:
     """By relative path. None stands for a folder."""
 
     @property
-    def files(self) -> list[str]:
-        return [f"./{name}" for name, content in self.contents.items() if content is not None]
-
-    @property
     def sha256(self) -> str:
-        """Of all files in a row."""
-        return hashlib.sha256(b"".join(filter(None, self.contents.values()))).hexdigest()
+        """Of the sorted lines that `sha256sum < FILE` prints, which the board finds unaided."""
+        files = (content for content in self.contents.values() if content is not None)
+        lines = sorted(f"{hashlib.sha256(content).hexdigest()}  -\n" for content in files)
+        return hashlib.sha256("".join(lines).encode()).hexdigest()
 
     def packed(self) -> bytes:
         """Every member is dated 1970, by which the board tells them from what is written later."""

@@ -92,6 +92,19 @@ def test_a_qemu_without_plugins_gives_way_to_one_with_them(spin, monkeypatch):
     assert counted.arrivals[1][1] - counted.arrivals[0][1] == here[1][1] - here[0][1]
 
 
+@pytest.mark.parametrize("interface", counting._INTERFACES)
+def test_the_callbacks_fit_each_version_of_the_plugin_api(interface):
+    flags = ["-fsyntax-only", "-Wall", "-Werror", f"-DPLUGIN_API_VERSION={interface}"]
+    subprocess.run(["cc", *flags, *counting._PLUGINS.glob("*.c")], check=True)
+
+
+def test_a_qemu_that_takes_none_of_our_versions_is_quoted(monkeypatch):
+    emulator = counting._emulator("qemu-arm")
+    monkeypatch.setattr(counting, "_INTERFACES", (99,))
+    with pytest.raises(DeployError, match="requires API version 99"):
+        counting._interface.__wrapped__(emulator)
+
+
 # It holds 2 MiB, then 3 MiB, and never touches another 16.
 HOLD = r"""
 #include <stdlib.h>

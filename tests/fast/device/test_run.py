@@ -1,4 +1,5 @@
 import os
+import random
 import shlex
 import shutil
 import signal
@@ -14,10 +15,11 @@ from armnn_deploy.base.errors import InputError
 from armnn_deploy.device.ssh import Ssh
 from armnn_deploy.link.runner import Runner
 from support.servers import LOOPBACK, free_port, kill, running_sshd
-from support.tool import ROOT, WANDBOARD, deploy, wait_for
+from support.tool import ROOT, WANDBOARD, by_default, deploy, wait_for
 
 PATIENCE = 120  # seconds; far less than the puppet waits
 AWKWARD = ["two words", "", "it's", '"', "$HOME", "`id`", "a;b", "*", "-x", "--host", "\\", "é\n"]
+EVERY_BYTE = os.fsdecode(bytes(range(1, 256)))
 
 
 def compiled(folder, *flags):
@@ -32,9 +34,9 @@ def puppet(tmp_path_factory):
     return compiled(tmp_path_factory.mktemp("static"), "-static")
 
 
-@pytest.fixture(scope="module")
-def sshd():
-    with running_sshd() as board:
+@pytest.fixture(scope="module", params=by_default(1, ["dropbear", "openssh"]))
+def sshd(request):
+    with running_sshd(request.param) as board:
         yield board
 
 
@@ -51,8 +53,8 @@ def device(board):
 
 
 @pytest.fixture(params=["qemu", "ssh"])
-def anywhere(request):
-    return request.getfixturevalue("board") if request.param == "ssh" else None
+def anywhere(request, board):
+    return board if request.param == "ssh" else None
 
 
 def call(program, board, arguments, options=()):
@@ -87,6 +89,37 @@ def test_arguments_stay_arguments(puppet, anywhere, tmp_path):
     assert done.stdout == "".join(f"[{word}]" for word in [*AWKWARD, "x" * 5000])
 
 
+def test_the_server_is_a_boards(board):
+    def runs(line):
+        command = [*board.client, f"ssh://{board.host}", line]
+        return subprocess.run(command, capture_output=True).returncode == 0
+
+    assert runs("readlink /proc/$$/exe | grep busybox && ! which scp sftp-server python3 bash")
+    assert runs(f": {'x' * 9000}") == (board.server.name() != "dropbear")
+
+
+def test_arguments_of_any_number_length_and_bytes_arrive(puppet, board):
+    words = [EVERY_BYTE, "'" * 20_000, *map(str, range(5000))]
+    with start(puppet, board, "echo", *words) as running:
+        said = running.communicate(timeout=PATIENCE)[0]
+    assert said == os.fsencode("".join(f"[{word}]" for word in words))
+
+
+def test_many_files_of_any_name_and_size_go_and_come(puppet, board, device, tmp_path):
+    names = [f"{'long ' * 40}{number}" for number in range(100)]
+    names += [EVERY_BYTE.replace("/", ""), "-n", "back\\slash", "command", "a\nb"]
+    for number, name in enumerate(names):
+        (tmp_path / name).write_bytes(bytes(number % 3))
+    large = random.Random(0).randbytes(5 << 20)
+    (tmp_path / "large").write_bytes(large)
+    every = ["large", *names]
+    pairs = [word for name in every for word in (name, f"{name}2nd"[-255:])]
+    device.run(puppet, ["copy", *pairs], folder=tmp_path, timeout=PATIENCE).require()
+    for original, copy in zip(pairs[::2], pairs[1::2], strict=True):
+        assert (tmp_path / copy).read_bytes() == (tmp_path / original).read_bytes()
+    assert len(board.files()) == 1
+
+
 def test_the_status_is_the_programs_even_where_it_is_also_that_of_ssh(puppet, anywhere):
     assert "error" not in run(puppet, anywhere, "exit", 255, expect=255).stderr
     assert "was killed by SIGABRT" in run(puppet, anywhere, "abort", expect=134).stderr
@@ -103,7 +136,8 @@ def test_named_files_go_along_and_written_ones_come_back(puppet, anywhere, tmp_p
     original = tmp_path / "in put/-it's.bin"
     original.write_bytes(bytes(range(256)) * 99)
     before = original.stat().st_mtime_ns
-    run(puppet, anywhere, "copy", "in put/-it's.bin", "out put/é.bin", "out put", ".", cwd=tmp_path)
+    words = ["in put/-it's.bin", "out put/é.bin", "--", "out put", "."]
+    run(puppet, anywhere, "copy", *words, cwd=tmp_path)
     assert (tmp_path / "out put/é.bin").read_bytes() == original.read_bytes()
     assert original.stat().st_mtime_ns == before
 
@@ -173,12 +207,13 @@ def test_a_run_abandoned_just_before_its_start_never_starts(tmp_path):
     shell, script = shutil.which("sh"), ROOT / "build_tools/armnn_deploy/device/board_side.sh"
     top, folder = tmp_path / "top", tmp_path / "top/run.1"
     (folder / "files").mkdir(parents=True)
+    (folder / "command").write_text("set -- echo started\n")
     # The shell that is to become the program is overtaken by the step that should stop it.
-    abandon = shlex.join(map(str, [shell, script, "abandon", top, folder]))
+    abandon = shlex.join(map(str, [shell, script, "abandon", top, folder.name]))
     (tmp_path / "sh").write_text(f'#!{shell}\n{abandon}\nexec {shell} "$@"\n')
     (tmp_path / "sh").chmod(0o755)
     done = subprocess.run(
-        [shell, script, "execute", top, folder, "--", "echo", "started"],
+        [shell, script, "execute", top, folder.name],
         env={"PATH": f"{tmp_path}{os.pathsep}{os.defpath}"},
         capture_output=True,
         text=True,

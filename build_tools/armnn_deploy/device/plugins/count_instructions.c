@@ -37,8 +37,7 @@ static void on_mark(unsigned thread, void* mark) {
     fprintf(out, "%" PRIu64 " %" PRIu64 "\n", *(uint64_t*)mark, total());
 }
 
-static void on_translation(plugin_id id, struct block* block) {
-    (void)id;
+static void on_translation(PARAMETERS(struct block* block)) {
     for (size_t index = 0; index < mark_count; ++index) {
         if (marks[index] == qemu_plugin_tb_vaddr(block)) {
             qemu_plugin_register_vcpu_tb_exec_cb(block, on_mark, READS_NO_REGISTERS, &marks[index]);
@@ -48,8 +47,7 @@ static void on_translation(plugin_id id, struct block* block) {
     qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, READS_NO_REGISTERS, length);
 }
 
-static void on_guest_exit(plugin_id id, void* unused) {
-    (void)id, (void)unused;
+static void on_guest_exit(EXIT_PARAMETERS) {
     fprintf(out, "exit %" PRIu64 "\n", total());
     fflush(out);
 }
@@ -65,7 +63,7 @@ int qemu_plugin_install(plugin_id id, const void* info, int argc, char** argv) {
         }
     }
     if (!out) return -1;
-    qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
+    REGISTER(tb_trans, id, on_translation);
     qemu_plugin_register_atexit_cb(id, on_guest_exit, NULL);
     return 0;
 }

@@ -56,8 +56,7 @@ static void on_block(unsigned thread, void* data) {
 }
 
 // QEMU translates under a lock, so the list needs none.
-static void on_translation(plugin_id id, struct block* block) {
-    (void)id;
+static void on_translation(PARAMETERS(struct block* block)) {
     const size_t instructions = qemu_plugin_tb_n_insns(block);
     size_t size = 0;
     for (size_t index = 0; index < instructions; ++index) {
@@ -71,8 +70,7 @@ static void on_translation(plugin_id id, struct block* block) {
     qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, READS_NO_REGISTERS, node);
 }
 
-static void on_guest_exit(plugin_id id, void* unused) {
-    (void)id, (void)unused;
+static void on_guest_exit(EXIT_PARAMETERS) {
     for (const struct node* node = nodes; node; node = node->earlier) {
         if (!node->edges) continue;
         fprintf(out, "%" PRIu64 " %zu ", node->address, node->instructions);
@@ -95,7 +93,7 @@ int qemu_plugin_install(plugin_id id, const void* info, int argc, char** argv) {
         }
     }
     if (!out) return -1;
-    qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
+    REGISTER(tb_trans, id, on_translation);
     qemu_plugin_register_atexit_cb(id, on_guest_exit, NULL);
     return 0;
 }

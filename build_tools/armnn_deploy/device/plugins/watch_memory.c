@@ -84,9 +84,9 @@ static int changes_memory(int64_t call) {
 }
 
 // Memory shrinks only in these calls, so its peak comes just before one, or at the end.
-static void on_call(plugin_id id, unsigned thread, int64_t call, uint64_t a, uint64_t b, uint64_t c,
-                    uint64_t d, uint64_t e, uint64_t f, uint64_t g, uint64_t h) {
-    (void)id, (void)thread, (void)e, (void)f, (void)g, (void)h;
+static void on_call(PARAMETERS(unsigned thread, int64_t call, uint64_t a, uint64_t b, uint64_t c,
+                               uint64_t d, uint64_t e, uint64_t f, uint64_t g, uint64_t h)) {
+    (void)thread, (void)e, (void)f, (void)g, (void)h;
     if (!changes_memory(call)) return;
     const uint64_t given[] = {a, b, c, d};
     for (size_t index = 0; index < 4; ++index)
@@ -96,8 +96,8 @@ static void on_call(plugin_id id, unsigned thread, int64_t call, uint64_t a, uin
     pthread_mutex_unlock(&lock);
 }
 
-static void on_return(plugin_id id, unsigned thread, int64_t call, int64_t result) {
-    (void)id, (void)thread;
+static void on_return(PARAMETERS(unsigned thread, int64_t call, int64_t result)) {
+    (void)thread;
     if (!changes_memory(call) || (result < 0 && result > -4096)) return;
     const uint64_t address = result & calls->address_mask;
     pthread_mutex_lock(&lock);
@@ -115,14 +115,12 @@ static void on_return(plugin_id id, unsigned thread, int64_t call, int64_t resul
     pthread_mutex_unlock(&lock);
 }
 
-static void on_translation(plugin_id id, struct block* block) {
-    (void)id;
+static void on_translation(PARAMETERS(struct block* block)) {
     const void* code = qemu_plugin_insn_haddr(qemu_plugin_tb_get_insn(block, 0));
     if (code) guest_base = (uintptr_t)code - qemu_plugin_tb_vaddr(block);
 }
 
-static void on_guest_exit(plugin_id id, void* unused) {
-    (void)id, (void)unused;
+static void on_guest_exit(EXIT_PARAMETERS) {
     pthread_mutex_lock(&lock);
     take_sample();
     if (peak) fprintf(out, "%" PRIu64 "\n", peak * page_size);
@@ -138,9 +136,9 @@ int qemu_plugin_install(plugin_id id, const char* const* architecture, int argc,
     page_size = sysconf(_SC_PAGESIZE);
     page_map = open("/proc/self/pagemap", O_RDONLY);
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);  // one huge page would outweigh a small model
-    qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
-    qemu_plugin_register_vcpu_syscall_cb(id, on_call);
-    qemu_plugin_register_vcpu_syscall_ret_cb(id, on_return);
+    REGISTER(tb_trans, id, on_translation);
+    REGISTER(syscall, id, on_call);
+    REGISTER(syscall_ret, id, on_return);
     qemu_plugin_register_atexit_cb(id, on_guest_exit, NULL);
     return 0;
 }
