@@ -11,6 +11,9 @@ import jsonschema
 import pytest
 from elftools.elf.elffile import ELFFile
 
+from armnn_deploy.target.board import load_board
+from armnn_deploy.target.zig import provide_compiler
+from support.debian import unpacked
 from support.tool import ROOT, deploy
 
 MINIATURE = Path(__file__).parent / "miniature"
@@ -19,6 +22,11 @@ TRIPLES = {
     "arm": "arm-linux-gnueabihf",
     "aarch64": "aarch64-linux-gnu",
     "x86_64": "x86_64-linux-gnu",
+}
+_ARMV7 = ("-march=armv7-a", "-mfpu=neon", "-mfloat-abi=hard")
+_MUSL_BOARDS = {
+    "arm": 'extends = "armv7-wandboard-musl"',
+    "aarch64": 'extends = "aarch64-raspberrypi4"\ntoolchain = "zig"',
 }
 
 LISTER = """#include <armnn/BackendRegistry.hpp>
@@ -108,6 +116,30 @@ class Workshop:
 
     def _drive(self, *arguments):
         call(self.compiler or self.tool("g++"), *self.flags, *arguments, cwd=self.folder)
+
+
+def workshop_for(folder, machine, build):
+    """`build` is flags for GCC, or starts with clang++, libc++ (Debian's) or musl (Zig's)."""
+    first, *flags = build.split()
+    if first == "musl":
+        (board := folder / "musl.toml").write_text(_MUSL_BOARDS[machine])
+        flags += _ARMV7 if machine == "arm" else ()
+        return Workshop(folder, machine, tuple(flags), provide_compiler(load_board(str(board))))
+    if first == "libc++":
+        flags += _debians_libcxx(machine)
+    elif first != "clang++":
+        return Workshop(folder, machine, (first, *flags))
+    return Workshop(folder, machine, (f"--target={TRIPLES[machine]}", *flags), installed("clang++"))
+
+
+def _debians_libcxx(machine):
+    names = ("libc++%s-14", "libc++abi%s-14")
+    packages = [*(it % "1" for it in names), *(it % "" + "-dev" for it in names)]
+    architecture = {"arm": "armhf", "aarch64": "arm64", "x86_64": "amd64"}[machine]
+    root = unpacked("bookworm", architecture, *packages, "libunwind-14", "libunwind-14-dev")
+    llvm = root / "usr/lib/llvm-14"
+    folders = (f"-stdlib++-isystem{llvm}/include/c++/v1", f"-L{llvm}/lib", f"-Wl,-rpath,{llvm}/lib")
+    return ["-stdlib=libc++", *folders, "-Qunused-arguments"]
 
 
 def with_init_array(program, name, change):

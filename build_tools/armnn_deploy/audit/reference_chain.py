@@ -14,7 +14,7 @@ from armnn_deploy.elf.embedded_models import EMBEDDED_MODELS, model_symbols
 from armnn_deploy.elf.image import why_unreadable
 from armnn_deploy.elf.link_map import Origin
 from armnn_deploy.elf.linked import DebugFiles, Linked
-from armnn_deploy.elf.names import demangle
+from armnn_deploy.elf.names import demangle, plain_name
 from armnn_deploy.elf.reference_graph import ReferenceGraph, reference_graph
 from armnn_deploy.elf.sizes import Spans
 
@@ -109,7 +109,7 @@ def _explain(file: Linked, walker: Walker, wanted: str) -> Why:
         origin = origins.at(address)
         names = graph.names.get(node) or [f"[unnamed bytes at {address:#x}]"]
         label = "embedded model" if node in models else origin.label if origin else None
-        return Link(demangle(goals.get(node) or names[0]), label)
+        return Link(plain_name(goals.get(node) or names[0]), label)
 
     kept_anyway = (
         "nothing that runs: the linker kept it with its section, or for exception handling"
@@ -123,7 +123,12 @@ def _matching(
     graph: ReferenceGraph, origins: Spans[Origin], wanted: str, path: Path
 ) -> dict[int, str]:
     """The nodes that `wanted` means, each with the name that matched, if it was a name."""
-    named = [(node, name, demangle(name)) for node, names in graph.names.items() for name in names]
+    named = [
+        (node, name, text)
+        for node, names in graph.names.items()
+        for name in names
+        for text in {demangle(name), plain_name(name)}
+    ]
     exact = {
         node: name for node, name, text in named if wanted in (name, text, text.partition("(")[0])
     }

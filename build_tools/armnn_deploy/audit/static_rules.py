@@ -13,7 +13,7 @@ from armnn_deploy.elf.code.walker import Walker
 from armnn_deploy.elf.linked import Linked
 from armnn_deploy.elf.names import demangle
 from armnn_deploy.elf.sizes import Spans
-from armnn_deploy.link.pthread import PTHREAD_CURE
+from armnn_deploy.link.pthread import CURE_BY_NAME, PTHREAD_CURE
 
 # Each function of libstdc++, and what it calls through a weak reference.
 _WEAK_CALLS = {
@@ -54,6 +54,7 @@ _NAME_SERVICE = re.compile(
 )
 # These load something only when a program asks for plug-ins or for OpenCL, and cannot be removed.
 _ON_REQUEST = ("armnn::DynamicBackend", "arm_compute::CLSymbols")
+_MUSLS_REFUSAL = b"Dynamic loading not supported\0"
 _LIBC_OWN = re.compile(r"_[_a-y].*|gaih_\w+|glob\w*|wordexp|parse_tilde|cuserid|getlogin\w*")
 
 
@@ -77,7 +78,8 @@ def static_pthread(file: Linked) -> Iterator[Finding]:
             f"The program starts threads, but the linker left out {', '.join(lacking)}. Before "
             "glibc 2.34 libstdc++ refers to these weakly, so a static link erases the calls, and "
             "CpuAcc's worker threads crash.",
-            f"Add to the link: {' '.join(PTHREAD_CURE)}",
+            f"If that libstdc++ meets a glibc from 2.34 on, add to the link: {CURE_BY_NAME}\n"
+            f"With an older glibc, add: {' '.join(PTHREAD_CURE)}",
         )
 
 
@@ -108,19 +110,23 @@ def _is_called(walker: Walker | None, address: int, reach: int = 0) -> bool:
 
 def static_dlopen(file: Linked) -> Iterator[Finding]:
     """Every static glibc program contains dlopen, so what counts is who calls it."""
-    if not file.elf.loads(b"GLIBC_TUNABLES") and not file.elf.loads(b"/etc/ld.so.cache"):
+    is_musl = file.elf.loads(_MUSLS_REFUSAL)
+    if not (is_musl or file.elf.loads(b"GLIBC_TUNABLES") or file.elf.loads(b"/etc/ld.so.cache")):
         return
     callers = _callers(file, file.walker) if file.symbols and file.walker else {}
     if not file.symbols and file.elf.loads(b"/etc/nsswitch.conf\0"):
         callers = {"the name service": ["some function (the file has no symbols)"]}
+    outcome = "works only where the board has the very glibc that it was linked with"
+    if is_musl:  # which looks names up by itself
+        callers = {function: names for function, names in callers.items() if function == "dlopen"}
+        outcome = "always fails with musl"
     for function, every_name in callers.items():
         if not (names := [name for name in every_name if not name.startswith(_ON_REQUEST)]):
             continue
         yield Finding(
             "static-dlopen",
             Severity.WARNING,
-            f"{some_of(names, 4)} calls {function}. In a static program that works only where the "
-            "board has the very glibc that it was linked with.",
+            f"{some_of(names, 4)} calls {function}. In a static program that {outcome}.",
             "Remove the call, or link dynamically.",
         )
 

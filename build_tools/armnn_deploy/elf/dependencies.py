@@ -9,10 +9,12 @@ from pathlib import Path
 from armnn_deploy.elf.file import ELF_MAGIC, Elf
 
 _TOOLCHAIN_LIBRARY = re.compile(
-    r"(lib(c|m|dl|rt|pthread|util|resolv|atomic|gomp|gcc_s|stdc\+\+|c\+\+(abi)?|mvec)|ld-[\w-]+)"
-    r"\.so[.\d]*"
+    r"(lib(c|m|dl|rt|pthread|util|resolv|atomic|gomp|gcc_s|stdc\+\+|c\+\+(abi)?|mvec|unwind)"
+    r"|libc\.musl-\w+|ld-[\w-]+)\.so[.\d]*"
 )
 _USUAL_FOLDERS = ("lib/*-linux-*", "usr/lib/*-linux-*", "lib", "lib64", "usr/lib", "usr/lib64")
+_MUSL = re.compile(r"libc\.so|libc\.musl-\w+\.so\.1")  # the second is Alpine's name
+_MUSLS_FOLDERS = "/lib:/usr/local/lib:/usr/lib"
 _MOST_LINKS = 40
 
 
@@ -29,13 +31,17 @@ class FoundLibraries:
 
 
 def find_libraries(path: Path, elf: Elf, sysroot: Path | None) -> FoundLibraries:
-    libraries, usual = FoundLibraries(), list(_system_folders(sysroot)) if sysroot else []
+    libraries, is_musl = FoundLibraries(), any(map(_MUSL.fullmatch, elf.dependencies.needed))
+    usual = list((_musls_folders if is_musl else _system_folders)(sysroot)) if sysroot else []
     queue: list[tuple[Path, Elf, list[Path]]] = [(path, elf, [])]
     for owner, needing, inherited in queue:
         wants = needing.dependencies
         # RPATH serves a library's own dependencies too; RUNPATH does not, and overrides it.
         rpath = [*_expand(wants.rpath, owner, sysroot), *inherited]
         folders = [*(_expand(wants.runpath, owner, sysroot) if wants.runpath else rpath), *usual]
+        if is_musl:  # to which the two are the same
+            rpath = [*_expand(wants.runpath or wants.rpath, owner, sysroot), *inherited]
+            folders = [*rpath, *usual]
         for name in wants.needed:
             if name in libraries.found or name in libraries.not_found:
                 continue
@@ -89,6 +95,14 @@ def _system_folders(sysroot: Path) -> Iterator[Path]:
             yield from (sysroot / folder for folder in folders)
     for pattern in _USUAL_FOLDERS:
         yield from sorted(sysroot.glob(pattern))
+
+
+def _musls_folders(sysroot: Path) -> Iterator[Path]:
+    """Those of /etc/ld-musl-ARCH.path replace the usual ones."""
+    settings = (inside(sysroot, path) for path in sorted(sysroot.glob("etc/ld-musl-*.path")))
+    texts = [path.read_text(errors="replace") for path in settings if path.is_file()]
+    for folder in re.findall(r"[^:\n\0]+", "\n".join(texts or [_MUSLS_FOLDERS])):
+        yield sysroot / folder.lstrip("/")
 
 
 def _is_elf(path: Path) -> bool:

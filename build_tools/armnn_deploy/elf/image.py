@@ -151,6 +151,14 @@ class Image:
             for at in range(0, len(region.data), self.word_size)
         }
 
+    @cached_property
+    def uses_libcxx(self) -> bool:
+        """Going by the names of its types and of its imports, which stripping leaves."""
+        marks = ("NSt3__1", "NSt6__ndk1")
+        return any(mark in name for name in self.imports for mark in marks) or any(
+            mark.encode() in region.data for region in self.regions for mark in marks
+        )
+
     def functions_named(self, prefix: str) -> set[int]:
         """Among the imports and exports, which stripping leaves."""
         names = self.imports | self.exports

@@ -14,12 +14,13 @@ from armnn_deploy.elf.embedded_models import EMBEDDED_MODELS, model_symbols
 from armnn_deploy.elf.file import Elf
 from armnn_deploy.elf.link_map import LinkMap, Origin
 from armnn_deploy.elf.linked import Linked
-from armnn_deploy.elf.names import demangle
+from armnn_deploy.elf.names import plain_name
 from armnn_deploy.elf.tables import Section, Symbol
 
 _T = TypeVar("_T")
 
 _SCOPE = re.compile(r"_Z(?:T[VISTC]|T[hv][n\d_]+|G[VR]|Z|L)*(N[rVKRO]*)?(S[tabsiod]|\d+)")
+_INLINE_NAMESPACE = re.compile(r"^(3__1|6__ndk1|7__cxx11)(4__fs)?")
 _SECTION_FAMILY = re.compile(r"(\.rela?)?(\.data\.rel\.ro|\.ARM\.\w+|\.note\.[\w.-]+|\.\w+)")
 _INTERPRETER = ("_ZN6tflite8Subgraph", "_ZN6tflite3ops")
 _KERNEL = re.compile(r"_Z[A-Z]*N[rVKRO]*6tflite3ops(?:7builtin|6custom)")
@@ -75,7 +76,7 @@ def _of_linked(elf: Elf, symbols: Sequence[Symbol], link_map: LinkMap | None) ->
     namespaces = {"tflite": _user_of_schema(symbols)}
     for section, symbol, origin, size in _pieces(elf, symbols, link_map):
         if symbol and symbol in models:
-            library, member = EMBEDDED_MODELS, demangle(symbol)
+            library, member = EMBEDDED_MODELS, plain_name(symbol)
         elif origin:
             library = Path(origin.path).name if origin.member else "[objects]"
             member = origin.member or Path(origin.path).name
@@ -84,9 +85,9 @@ def _of_linked(elf: Elf, symbols: Sequence[Symbol], link_map: LinkMap | None) ->
             library = namespaces.get(library, library)
         else:
             library, member = _UNOWNED if section in loaded else _UNLOADED, f"[{section}]"
-        sizes[Owner(library, member, section, demangle(symbol) if symbol else f"[{section}]")] += (
-            size
-        )
+        sizes[
+            Owner(library, member, section, plain_name(symbol) if symbol else f"[{section}]")
+        ] += size
     return _with_rest(sizes, len(elf.data))
 
 
@@ -102,7 +103,7 @@ def _of_objects(path: Path) -> Sizes:
         for section, symbol, _, size in _pieces(elf, elf.symbols, None) if elf else ():
             family = found[0] if (found := _SECTION_FAMILY.match(section)) else section
             sizes[
-                Owner(path.name, name, family, demangle(symbol) if symbol else f"[{family}]")
+                Owner(path.name, name, family, plain_name(symbol) if symbol else f"[{family}]")
             ] += size
             rest -= size
         sizes[Owner(path.name, name, _HEADERS, _HEADERS)] += rest
@@ -171,14 +172,29 @@ def _scopes(symbol: str) -> tuple[str, str]:
     if not found or not (found[1] or found[2].startswith("S")):
         return "[C and global names]", "[functions and data]"
     outer, rest = (
-        ("std", symbol[found.end() :])
+        ("std", _INLINE_NAMESPACE.sub("", symbol[found.end() :]))
         if found[2][0] == "S"
         else _component(symbol[found.start(2) :])
     )
     inner, rest = _component(rest)
     is_class = inner and (symbol.startswith("_ZT") or (found[1] and rest[:1] not in "EB"))
+    if is_class and outer == "std" and rest.startswith("I"):
+        is_class = not _is_function_template(plain_name(symbol), f"std::{inner}<")
     outer = "[anonymous namespaces]" if outer.startswith("_GLOBAL__N") else outer
     return outer, inner if is_class else "[functions and data]"
+
+
+def _is_function_template(text: str, opening: str) -> bool:
+    """All of libc++ is in a nested namespace, where functions are mangled as classes are."""
+    for after in text.split(opening)[1:]:
+        depth = 1
+        for bracket in re.finditer("[<>]", after):
+            depth += 1 if bracket[0] == "<" else -1
+            if not depth:
+                if after.startswith("(", bracket.end()):
+                    return True
+                break
+    return False
 
 
 def _component(mangled: str) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from armnn_deploy.elf.file import Elf
 from armnn_deploy.link.cpu_check import cpu_check
 from armnn_deploy.target.board import load_board
 from armnn_deploy.target.target import probe_target
-from support.binaries import Workshop, findings, json_report
+from support.binaries import Workshop, findings, json_report, workshop_for
 from support.boards import extending
 from support.tool import PI4, PI5, by_default, deploy
 
@@ -37,7 +37,11 @@ PRELUDE = r"""
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
+#ifdef __clang__
+#define APART __attribute__((weak, noinline))
+#else
 #define APART __attribute__((noipa))
+#endif
 #define DOT asm volatile(".arch armv8.2-a+dotprod\n sdot v0.4s, v1.16b, v2.16b" ::: "v0")
 APART void Dot() { DOT; }
 APART void Plain() {}
@@ -47,6 +51,11 @@ UNGUARDED = {
     "pointer": "void (*volatile table[])() = {Plain, Dot}; int main(int n, char**) { table[n](); }",
     "page size": "int main() { if (getauxval(AT_PAGESZ)) Dot(); }",
     "constructor": "int early = (Dot(), 0); int main() {}",
+    # As libgcc does from GCC 14 on.
+    "noting SME": """volatile char sme; int main() { Dot(); }
+        __attribute__((constructor)) void Note() {
+            register long bits asm("x0") = getauxval(AT_HWCAP2);
+            asm("ubfx %0, %0, #23, #1" : "+r"(bits)); sme = bits; }""",
 }
 GUARDED = {
     "hwcap": "int main() { if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) Dot(); }",
@@ -137,6 +146,21 @@ def test_ifuncs_outline_atomics_and_the_unwinder_are_no_fault(shop, link):
     program = program_of(shop, CHOSEN["ifunc"], link)
     assert run_on("cortex-a72", program).returncode == 0
     assert said(program) == said(shop.stripped(program)) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", [*UNGUARDED, *GUARDED, "runtime"])
+def test_with_musl_and_llvms_runtime(tmp_path, case):
+    runtime = """int count;
+        int main(int n, char**) { __atomic_fetch_add(&count, n, __ATOMIC_SEQ_CST);
+            try { throw n; } catch (int) {} }"""
+    shop = workshop_for(tmp_path, "aarch64", "musl -O2 -moutline-atomics -Wl,--gc-sections")
+    program = program_of(shop, (UNGUARDED | GUARDED).get(case, runtime), "lld -static")
+    assert run_on("cortex-a72", program).returncode == -signal.SIGILL * (case in UNGUARDED)
+    expected = dict.fromkeys(UNGUARDED, "error") | dict.fromkeys(GUARDED, "note")
+    expected["remembered"] = "warning"
+    for file in (program, shop.stripped(program)):
+        assert severities(file) == ([expected[case]] if case in expected else [])
 
 
 def test_a_librarys_table_is_no_fault_and_hides_no_other(shop):

@@ -4,15 +4,16 @@ import pytest
 
 from armnn_deploy.audit.auditing import audit_file
 from armnn_deploy.link.registrars import find_registrars
+from support import ids
 from support.binaries import (
     LINKERS,
     MINIATURE,
     TRIPLES,
     Workshop,
     assert_audit_equals_run,
-    installed,
     statuses,
     whole,
+    workshop_for,
 )
 from support.tool import by_default
 
@@ -43,15 +44,19 @@ BUILDS = [
     ("aarch64", "clang++ -O0 -fPIC"),
     ("x86_64", "clang++ -O2 -fPIC"),
 ]
+# By default only armv7's musl, since each architecture's takes minutes to build.
+LIBCXX_BUILDS = [
+    ("arm", f"musl -O2 -mthumb {SECTIONS}"),
+    ("arm", "musl -Oz -mthumb"),
+    *(("arm", f"musl {it}") for it in ("-O0 -mthumb", "-O1 -marm", "-O3 -marm", "-Oz -moutline")),
+    *(("aarch64", f"musl {it}") for it in ("-O0", "-O2", "-Os", "-Oz", f"-O3 {HARDENED}")),
+    *((it, f"libc++ {level} -fPIC") for it in TRIPLES for level in ("-O0", "-O2", "-Oz")),
+]
 
 
 @pytest.fixture(scope="module", params=by_default(7, BUILDS), ids=" ".join)
 def shop(request, tmp_path_factory):
-    machine, flags = request.param
-    compiler, flags = None, flags.split()
-    if flags[0] == "clang++":
-        compiler, flags = installed("clang++"), [f"--target={TRIPLES[machine]}", *flags[1:]]
-    return Workshop(tmp_path_factory.mktemp("matrix"), machine, tuple(flags), compiler).miniature()
+    return workshop_for(tmp_path_factory.mktemp("matrix"), *request.param).miniature()
 
 
 def assert_agrees(shop, program, expected):
@@ -91,6 +96,26 @@ def test_shared_libraries(shop, linker):
     for glue, expected in [([], {"CpuRef"}), (["npu_glue.o"], {"CpuRef", NPU})]:
         inputs = ("main.o", *glue, "libarmnn.so", "-Wl,-rpath,$ORIGIN")
         assert_agrees(shop, shop.link("app", *inputs, linker=linker), expected)
+
+
+@pytest.mark.parametrize("shop", by_default(2, LIBCXX_BUILDS), indirect=True, ids=" ".join)
+def test_with_libcxx(shop):
+    for kind in ["-static", *["-pie"] * ("-fPIC" in shop.flags)]:
+        # lld 14 crashes on Debian's libc++.a for armhf.
+        linker = "bfd" if "-fPIC" in shop.flags and kind == "-static" else "lld"
+        mode = [kind, "-Wl,--gc-sections", *["-Wl,--icf=all"] * (linker == "lld"), "main.o"]
+        for inputs, expected in [(["libarmnn.a"], set()), (whole("libarmnn.a"), {"CpuRef", NPU})]:
+            assert_agrees(shop, shop.link("app", *mode, *inputs, linker=linker), expected)
+    test_archives(shop)
+
+
+@pytest.mark.parametrize("shop", by_default(1, LIBCXX_BUILDS), indirect=True, ids=" ".join)
+def test_ids_of_each_length_and_changed_ones(shop):
+    kind = "-pie" if "-fPIC" in shop.flags else "-static"
+    inputs = ("main.o", "registry.o", "ref_backend.o", "npu_backend.o")
+    for source, is_readable in ((ids.READABLE, True), (ids.CHANGED, False)):
+        program = shop.link("ids", kind, shop.compile("ids.o", source), *inputs, linker="lld")
+        ids.assert_only_true_ids(shop, program, all_of_them=is_readable)
 
 
 def test_archives(shop):

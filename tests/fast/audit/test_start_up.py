@@ -3,11 +3,17 @@
 import pytest
 
 from support import start_up
-from support.binaries import TRIPLES, Workshop, installed
+from support.binaries import workshop_for
+from support.tool import by_default
 
 HEAD = '#include "miniature.hpp"\n#define FACTORY [] { return new RefBackend; }\n'
 # A case for each mechanism, in the other builds.
 FEW = ("guarded", "skipped by a throw", "in a handler", "after an exit", "swapped away")
+LIBCXX_BUILDS = [
+    *(f"{it} {level}" for it in ("arm musl -mthumb", "aarch64 musl") for level in ("-O2", "-Oz")),
+    "arm musl -O0 -mthumb",
+    *(f"{it} libc++ -O2 -fPIC" for it in ("arm", "aarch64", "x86_64")),
+]
 
 
 def assert_case(shop, case, kinds):
@@ -25,11 +31,15 @@ def test_on_armv7(miniature, case):
     assert_case(miniature, case, ["-static", *["-pie"] * (case in FEW)])
 
 
-@pytest.mark.parametrize("build", ["aarch64 g++ -O0", "x86_64 g++ -O2", "arm clang++ -O2"])
+@pytest.mark.parametrize("build", ["aarch64 -O0", "x86_64 -O2", "arm clang++ -O2"])
 def test_other_builds(tmp_path, build):
-    machine, compiler, level = build.split()
-    flags, clang = (level, "-fPIC"), installed(compiler) if compiler == "clang++" else None
-    flags += (f"--target={TRIPLES[machine]}",) if clang else ()
-    shop = Workshop(tmp_path, machine, flags, clang).miniature()
+    shop = workshop_for(tmp_path, *f"{build} -fPIC".split(" ", 1)).miniature()
     for case in FEW:
         assert_case(shop, case, ["-static"])
+
+
+@pytest.mark.parametrize("build", by_default(0, LIBCXX_BUILDS))
+def test_with_libcxx(tmp_path, build):
+    shop = workshop_for(tmp_path, *build.split(" ", 1)).miniature()
+    for case in (*start_up.PROVEN, *start_up.UNPROVEN):
+        assert_case(shop, case, ["-pie" if "-fPIC" in build else "-static"])

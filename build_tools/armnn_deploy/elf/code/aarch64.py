@@ -28,7 +28,13 @@ def step(state: State, instruction: Instruction) -> Flow | None:
             return Flow(Go.TRAP)
         case "cmp":
             state.compared = _value(state, operands[0]), _shifted(state, operands[1:])
-        case "cmn" | "tst" | "ccmp" | "ccmn" | "fcmp" | "fcmpe" | "fccmp":
+        case "tst":
+            state.test(compute("and", _value(state, operands[0]), _shifted(state, operands[1:])))
+        case "adds" | "subs" | "ands":
+            left, right = _value(state, operands[1]), _shifted(state, operands[2:])
+            _set(state, operands[0], compute(name[:-1], left, right))
+            state.compared = (left, right) if name == "subs" else (None, None)
+        case "cmn" | "ccmp" | "ccmn" | "fcmp" | "fcmpe" | "fccmp":
             state.compared = (None, None)
         case _ if name.startswith("b."):
             return state.branch(name[2:], number(operands[0]))
@@ -52,6 +58,11 @@ def _result(state: State, name: str, operands: tuple[str, ...]) -> Value:
             return None if old is None else old & ~(0xFFFF << shift) | part << shift
         case "ldr":
             return state.load(number(operands[1]), _width(operands[0]))
+        case "cset" if (holds := state.holds(operands[1])) is not None:
+            return int(holds)
+        case "ubfiz" if (field := _value(state, operands[1])) is not None:
+            shift, width = (int(each[1:], 0) for each in operands[2:])
+            return compute("lsl", compute("and", field, (1 << width) - 1), shift)
         case "csel" if (first := state.holds(operands[3])) is not None:
             return _value(state, operands[1 if first else 2])
     if len(operands) < 3 or operands[0][0] not in "wxs":

@@ -6,10 +6,11 @@ from functools import cache
 from armnn_deploy.elf.code.state import Flow, Go, Instruction, State, Value, compute, number
 
 _MNEMONIC = re.compile(
-    r"(?P<name>cbn?z|blx|bx|bl|b|mov[wt]?|mvn|add|sub|and|orr|lsl|lsr|adr|uxt[bh]|cmp|cmn|tst|teq"
+    r"(?P<name>cbn?z|blx|bx|bl|b|mov[wt]?|mvn|add|sub|and|orr|bic|lsl|lsr|adr|uxt[bh]|cmp|cmn|tst|teq"
     r"|(?:ld|st)r(?:ex)?[bhd]?|(?:ld|st)m(?:ib|db|da)?|v?push|v?pop|tb[bh]|udf|trap|nop|it[te]*"
-    r"|dmb|pld)(?P<suffix>[sw]?)(?P<condition>eq|ne|hs|lo|mi|pl|v[sc]|hi|ls|ge|lt|gt|le)?(\.[wn])?"
+    r"|dmb|pld|vldr|vstr)(?P<suffix>[sw]?)(?P<condition>eq|ne|hs|lo|mi|pl|v[sc]|hi|ls|ge|lt|gt|le)?(\.[wn])?"
 )
+_SINGLE = re.compile(r"s(\d+)")
 _SIZES = {"b": 1, "h": 2}
 _WORD = 0xFFFF_FFFF
 
@@ -35,6 +36,10 @@ def step(state: State, instruction: Instruction) -> Flow | None:
     if sets_flags:
         after.compared = (None, None)
     flow = _control(after, name, instruction) or _data(after, name, instruction.operands)
+    if sets_flags and name in ("lsl", "and"):
+        after.test(after.registers.get(instruction.operands[0]))
+    if single := _SINGLE.fullmatch(instruction.operands[0] if instruction.operands else ""):
+        after.set(f"d{int(single[1]) // 2}", None, 8)
     after.registers.pop("pc", None)
     if runs:
         return flow
@@ -76,13 +81,15 @@ def _data(state: State, name: str, operands: tuple[str, ...]) -> Flow | None:
     if name.startswith(("vld", "vst")) and operands[0].startswith("{") and len(operands) > 1:
         _vectors(state, name, operands)
         return None
+    if name in ("vldr", "vstr") or (name.startswith(("ldr", "str")) and "ex" not in name):
+        return _transfer(state, name, operands)
     if name.startswith(("ldm", "stm")):
         return _many(state, name, operands)
-    if name.startswith(("ldr", "str")) and "ex" not in name:
-        return _transfer(state, name, operands)
     if name == "cmp":
         state.compared = _value(state, operands[0]), _shifted(state, operands[1:])
-    elif name in ("cmn", "tst", "teq"):
+    elif name == "tst":
+        state.test(compute("and", _value(state, operands[0]), _shifted(state, operands[1:])))
+    elif name in ("cmn", "teq"):
         state.compared = (None, None)
     elif operands and not name.startswith(("cb", "it", "dmb", "pld")):
         result = _result(state, name, operands)
@@ -129,12 +136,13 @@ def _transfer(state: State, name: str, operands: tuple[str, ...]) -> Flow | None
     address = compute("add", start, _shifted(state, tuple(offset))) if offset else start
     address = address and address & _WORD  # gold's offsets into the GOT are negative
     size = _SIZES.get(name[-1], 4) if name[3:4] != "s" else 0
+    size = 8 if operands[0].startswith("d") else size
     for index, register in enumerate(operands[:at]):
         place = compute("add", address, 4 * index)
-        if name.startswith("str"):
+        if "str" in name:
             state.store(place, _value(state, register), size)
-        else:
-            state.set(register, state.load(place, size) if size else None, 4)
+        elif not _SINGLE.fullmatch(register):
+            state.set(register, state.load(place, size) if size else None, max(size, 4))
     if operands[at].endswith("!"):
         state.set(base, address, 4)
     elif operands[at + 1 :]:

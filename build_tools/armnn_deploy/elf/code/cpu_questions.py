@@ -21,20 +21,34 @@ _READS_FEATURES = (0xFFFF_FE00, 0xD538_0400), (0xFFFF_FF00, 0xD538_0600)  # mrs,
 _READS_MODEL = 0xFFFF_FFE0, 0xD538_0000  # mrs, of MIDR_EL1
 _READS_ZERO_SIZE = 0xFFFF_FFE0, 0xD53B_00E0  # mrs, of DCZID_EL0
 _NAMES_RT_SIGACTION = 0x7FFF_FFFF, 0x5280_0008 | 134 << 5  # mov x8, #134
-_AT_HWCAP, _AT_HWCAP2, _SIGILL = 16, 26, 4
+_BOUNDS_AUXILIARY_KEYS = 0xFFFF_FC1F, 0xF100_001F | 37 << 10  # cmp xN, #37
+_NAMES_ENOENT = 0xFFFF_FFE0, 0x5280_0000 | 2 << 5  # mov wN, #2
+_NEXT_AUXILIARY_PAIR = (
+    (0xFFFF_F400, 0xF841_0400),  # ldr, stepping by 16
+    (0xFFFF_FC00, 0x9100_4000),  # add, of 16
+)
+_AT_HWCAP, _AT_SECURE, _AT_HWCAP2, _SIGILL = 16, 23, 26, 4
+_NOTES_SME = (
+    (_EXACTLY, 0xD280_0340),  # mov x0, #AT_HWCAP2
+    (0xFFFF_FFE0, 0xD357_5C00),  # ubfx, of x0's HWCAP2_SME
+    (0xFFC0_0000, 0x3900_0000),  # strb
+)
 _LONGEST_SET_UP = 48
 _LONGEST_HELPER = 128
 
 
 def asking_functions(functions: Functions, kind: Kind) -> Some | None:
-    """Those that ask, apart from glibc's and libgcc's own. None if they cannot be told."""
+    """Those that ask, apart from libc's and libgcc's own. None if they cannot be told."""
     getauxval = functions.named(_GETAUXVAL)
     if kind is Kind.STATIC and not getauxval.any():
-        if next(functions.image.find(b"GLIBC_TUNABLES"), None) is None:
+        if _starts_as_musl(functions):
+            getauxval = _musls_getauxval(functions)
+        elif any(functions.image.find(b"GLIBC_TUNABLES")):
+            getauxval = _glibcs_getauxval(functions)
+        else:
             return None  # another C library, whose code is not known
-        getauxval = _glibcs_getauxval(functions)
     asking = _callers_with(functions, getauxval, _AT_HWCAP, _AT_HWCAP2, None)
-    asking &= ~_setting_up_atomics(functions, asking)
+    asking &= ~_setting_up_atomics(functions, asking) & ~_setting_up_sme(functions, asking)
     asking |= functions.with_callers(functions.named(_ANSWERS))
     asking |= _callers_with(functions, _setting_handlers(functions), _SIGILL)
     asking |= _having(functions, *_READS_FEATURES)
@@ -74,6 +88,21 @@ def _glibcs_getauxval(functions: Functions) -> Some:
     return one & other
 
 
+def _starts_as_musl(functions: Functions) -> bool:
+    """`__init_libc` copies the auxiliary vector, and may open /dev/null for closed streams."""
+    names = np.isin(functions.targets, list(functions.image.find(b"/dev/null\0")))
+    users = functions.holding(functions.sites[names])
+    return bool((users & _having(functions, _BOUNDS_AUXILIARY_KEYS)).any())
+
+
+def _musls_getauxval(functions: Functions) -> Some:
+    """It answers AT_SECURE without a search, and fails with ENOENT."""
+    found = _having(functions, (_EXACTLY, 0xF100_001F | _AT_SECURE << 10))
+    found &= _having(functions, _NAMES_ENOENT) & _having(functions, *_NEXT_AUXILIARY_PAIR)
+    spans = map(functions.span, np.flatnonzero(found).tolist())
+    return functions.holding(span.start for span in spans if len(span) <= _LONGEST_HELPER)
+
+
 def _setting_handlers(functions: Functions) -> Some:
     """A program may try an instruction, and catch the signal."""
     found = _having(functions, _NAMES_RT_SIGACTION)
@@ -91,6 +120,17 @@ def _setting_up_atomics(functions: Functions, candidates: Some) -> Some:
         span.start
         for span in spans
         if len(span) <= _LONGEST_HELPER and matches(functions.words(span), *stores).any()
+    )
+
+
+def _setting_up_sme(functions: Functions, candidates: Some) -> Some:
+    """From GCC 14, a constructor of libgcc notes for the unwinder whether the CPU has SME."""
+    spans = map(functions.span, np.flatnonzero(candidates).tolist())
+    return functions.holding(
+        span.start
+        for span in spans
+        if len(span) <= _LONGEST_HELPER
+        and all(matches(functions.words(span), it).any() for it in _NOTES_SME)
     )
 
 

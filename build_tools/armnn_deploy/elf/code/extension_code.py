@@ -68,6 +68,7 @@ _HARMLESS = (
     (0xFF20_F800, 0x0420_5800),  # rdsvl and addsvl
 )
 _LOAD_FLAG = 0xFFC0_03FF, 0x3940_0210  # ldrb w16, [x16, #n]
+_NO_FLAG = 0xFFFF_FFFF, 0x2A1F_03F0  # mov w16, wzr, with which Zig's never take that way
 _SKIP_IF_CLEAR = 0xFF00_001F, 0x3400_0010  # cbz w16
 
 
@@ -85,7 +86,7 @@ def matches(words: Words, *encodings: tuple[int, int]) -> NDArray[np.bool_]:
 def extension_sites(words: Words) -> dict[str, Addresses]:
     """The offsets in bytes at which each extension is used. Data may look the same."""
     at = np.flatnonzero(_possible_tops()[words >> 21])
-    at = at[~matches(words[at], *_HARMLESS) & ~np.isin(at, _outline_atomics(words) + 2)]
+    at = at[~matches(words[at], *_HARMLESS) & ~np.isin(at, _outline_atomics(words, _NO_FLAG) + 2)]
     suspects = words[at]
     found = ((name, at[matches(suspects, *it)]) for name, it in _ENCODINGS.items() if len(at))
     return {name: 4 * sites for name, sites in found if len(sites)}
@@ -101,9 +102,9 @@ def mnemonic(code: bytes) -> str | None:
     return next((name for _, _, name, _ in _disassembler().disasm_lite(code[:4], 0)), None)
 
 
-def _outline_atomics(words: Words) -> Addresses:
+def _outline_atomics(words: Words, *other_loads: tuple[int, int]) -> Addresses:
     """The helpers of libgcc and compiler-rt test that byte just before the instruction."""
-    loads = np.flatnonzero(matches(words[:-2], _LOAD_FLAG))
+    loads = np.flatnonzero(matches(words[:-2], _LOAD_FLAG, *other_loads))
     return loads[matches(words[loads + 1], _SKIP_IF_CLEAR)]
 
 

@@ -95,6 +95,8 @@ class Functions:
     def roots(self) -> Some:
         """What runs without being called here: the entry, `main`, initialisers and exports."""
         entry = self.holding([self._elf.tables.entry] if self._elf.tables.entry else [])
+        # musl's entry point jumps to the function that names `main`.
+        entry |= self._some(self.goals[(self.uses == Use.JUMP) & entry[self.sources]])
         exports = (
             it.value
             for it in self._elf.dynamic_symbols

@@ -106,7 +106,8 @@ class State:
             return None
         stored = [self.memory[at] for at in range(address, address + size) if at in self.memory]
         if stored:
-            return int.from_bytes(stored, "little") if len(stored) == size else None
+            is_whole = len(stored) == size or self._ends_short_string(address, len(stored))
+            return int.from_bytes(stored, "little") if is_whole else None
         region = self.image.region_at(address)
         if region and not region.writable:
             return int.from_bytes(self.image.read(address, size), "little")
@@ -116,17 +117,40 @@ class State:
             return self.image.word(address)
         return None
 
+    def _ends_short_string(self, address: int, known: int) -> bool:
+        """libc++ copies all of such a string, with the bytes after its end that nothing has set."""
+        end = address + known - 1
+        while self.memory.get(end - 1) == 0 and end > address:
+            end -= 1
+        if not self.image.uses_libcxx or any(
+            self.memory.get(at) != 0 for at in range(end, address + known)
+        ):
+            return False
+        for length in range(3 * self.image.word_size - 1):
+            byte = self.memory.get(end - length - 1, 0)
+            if length > 1 and byte == 2 * length:
+                return end - length - 1 <= address
+            if not 0x20 < byte < 0x7F:
+                break
+        return False
+
     def store(self, address: Value, value: Value, size: int) -> None:
         if address is None:
             return
         if self.stores is not None:
             self.stores.append((address, value, size))
         self.notes.pop(address, None)
+        if size == self.image.word_size and isinstance(self.notes.get(address - size), str):
+            del self.notes[address - size]  # the second word of a string is its length
         for offset in range(size):
             if value is None:
                 self.memory.pop(address + offset, None)
             else:
                 self.memory[address + offset] = value >> 8 * offset & 0xFF
+
+    def test(self, result: Value) -> None:
+        """Set the flags so that they tell only whether `result` is zero."""
+        self.compared = (None, None) if result is None else (STACK_TOP, STACK_TOP + bool(result))
 
     def holds(self, condition: str) -> bool | None:
         """The outcome of an Arm condition code after the last comparison."""
@@ -150,6 +174,7 @@ _OPERATIONS: dict[str, Callable[[int, int], int]] = {
     "sub": operator.sub,
     "and": operator.and_,
     "orr": operator.or_,
+    "bic": lambda value, mask: value & ~mask,
     "lsl": lambda value, count: value << min(count, 64),
     "lsr": operator.rshift,
 }
@@ -158,6 +183,8 @@ _OPERATIONS: dict[str, Callable[[int, int], int]] = {
 def compute(operation: str, left: Value, right: Value) -> Value:
     if left is None or right is None or operation not in _OPERATIONS:
         return None
+    if operation == "orr" and left in STACK and 0 <= right < 16:
+        return left + right  # clang's way to add, where it knows the alignment
     if is_stand_in(left) or is_stand_in(right):
         offsets = operation == "add" and not (is_stand_in(left) and is_stand_in(right))
         backs_off = operation == "sub" and (not is_stand_in(right) or left >> 12 == right >> 12)

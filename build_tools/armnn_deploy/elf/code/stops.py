@@ -24,12 +24,13 @@ _ROUTINE_THROW = re.compile(
     r"|__throw_(length|logic|system)_e|ios_base.*failure|__ios_failure|__stack_chk_fail"
 )
 _ROUTINE_MESSAGE = re.compile(r"basic_string.*(null|_M_create|_S_create)|locale::|ios_base::")
-_THROWN_BY_HELPERS = ("St12length_error", "St12system_error")
+_GUARDS_A_STATIC = re.compile(r"%s failed to \w+( mutex)?$|__cxa_guard_")
+_THROWN_BY_HELPERS = re.compile(r"N?St(3__1|6__ndk1)?12(length|system)_errorE?")
 _HARMLESS_IMPORT = re.compile(
-    r"mem(cpy|move|set|cmp)|str(len|cmp)|getenv|__cxa_(guard_\w+|(begin|end)_catch)|\w*atexit"
-    r"|_Z(nw|na|dl|da)\w+|_ZNSt8ios_base4Init\w+"
+    r"mem(cpy|move|set|cmp)|bcmp|str(len|cmp)|getenv|__cxa_(guard_\w+|(begin|end)_catch)|\w*atexit"
+    r"|_Z(nw|na|dl|da)\w+|_ZNSt(3__1)?8ios_base4Init\w+"
     r"|_ZN5armnn23BackendRegistryInstanceEv|\w+11GetIdStaticEv"
-    r"|_ZN(S[as]|St\w+?12basic_stringI)\w*(C[12]E|D[12]E|_S_copy|_M_(create|construct|dispose))\w*"
+    r"|_ZN(S[as]|St\w+?12basic_stringI)\w*(C[12]E|D[12]E|6__init|_S_copy|_M_(create|construct|dispose))\w*"
     r"|_ZNK?St\w+?12basic_stringI\w+_M_(local_data|data|capacity|set_length)\w+"
 )
 
@@ -51,6 +52,8 @@ class _Call(NamedTuple):
     has_status: bool = False
     """Whether its first argument is a small number, as that of `exit` is."""
     is_noexcept: bool = False
+    is_from_guard: bool = False
+    """Whether it is libc++abi's complaint about the lock around a function's static."""
 
 
 class Stops:
@@ -132,6 +135,8 @@ class Stops:
         if (function, depth) not in self._found:
             self._found[function, depth] = Stop.NONE  # ends a recursion
             calls = self._calls_in(function)
+            if any(call.is_from_guard for call in calls):
+                return Stop.NONE  # its locks lead deep into the C library
             final = [call for call in calls if not returns(call.target)]
             stop = Stop.NONE if final or returns(function) else Stop.EXITS
             # The runtime's functions for exceptions all have a way to std::terminate.
@@ -158,7 +163,7 @@ class Stops:
         if call.target in self._walker.import_names:
             return bool(_ROUTINE_THROW.search(self._walker.import_names[call.target]))
         thrown = [each.thrown for each in self._calls_in(call.target or 0) if each.thrown]
-        return bool(thrown) and all(each in _THROWN_BY_HELPERS for each in thrown)
+        return bool(thrown) and all(map(_THROWN_BY_HELPERS.fullmatch, thrown))
 
     def _calls_in(self, function: int) -> list[_Call]:
         if function not in self._calls:
@@ -188,7 +193,11 @@ class Stops:
         is_type = demangle(type_info).startswith("typeinfo for") and not image.text(first)
         thrown = type_info[4:] if is_throw and is_type else None
         has_status = given.get(walker.convention.arguments[0], 256) < 256
-        return _Call(target, image.text(first, longest=1024), thrown, has_status)
+        message = image.text(first, longest=1024)
+        is_from_guard = any(
+            _GUARDS_A_STATIC.match(it or "") for it in (message, image.text(second))
+        )
+        return _Call(target, message, thrown, has_status, is_from_guard=is_from_guard)
 
 
 def _of_import(name: str, *, returns: bool) -> Stop:

@@ -3,7 +3,7 @@
 import heapq
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -44,6 +44,7 @@ _MAY_BRANCH = re.compile(r"(^| )([bj]|[ct]b|call|ret|pop|ldm|ud|trap|hlt|int3)")
 _STUB_OPERAND = re.compile(r"ip|pc|x1[67]|r11d|c|#?0x\w+|qword ptr \[rip.*")
 _CHUNK = 96
 _LONGEST_STUB = 8
+_LONGEST_FRAGMENT = 40
 _STEPS_TO_FIND_A_RETURN = 400
 _DEEPEST_SEARCH_FOR_A_RETURN = 5
 
@@ -65,6 +66,7 @@ class Walker:
         self._literals: set[int] = set()
         self._destinations: dict[int, int] = {}
         self._returns: dict[int, bool] = {}
+        self._fragments: dict[int, list[Instruction]] = {}
         self._searches = 0
         self._unwind = UnwindTables(image)
         self.references = scan_references(image, self.starts)
@@ -86,6 +88,7 @@ class Walker:
         """One that may be sent into what is no code, since this one will not learn from it."""
         other = copy(self)
         other._decoded, other._literals, other._destinations, other._returns = {}, set(), {}, {}
+        other._fragments = {}
         return other
 
     def fresh_state(self) -> State:
@@ -128,9 +131,17 @@ class Walker:
         return is_complete
 
     def walk(
-        self, entry: int, state: State, on_call: OnCall, lands: Lands | None = None
+        self,
+        entry: int,
+        state: State,
+        on_call: OnCall,
+        lands: Lands | None = None,
+        watched: Container[int] = (),
     ) -> State | None:
-        """What holds whenever the function returns; None if it never does."""
+        """What holds whenever the function returns; None if it never does.
+
+        A call of a `watched` function always goes to `on_call`, however little that function does.
+        """
         frame, extent = state.registers.get("sp"), self.extent_of(entry)
         known, pending = {entry: state}, [entry]
         exits: dict[int, State | None] = {}
@@ -141,6 +152,18 @@ class Walker:
                 known[address] = merged
                 if address not in pending:
                     heapq.heappush(pending, address)
+
+        def call(state: State, site: int, target: Value) -> State | None:
+            target = self.destination(target)
+            while target and self.image.code_address(target) not in watched:
+                if not (fragment := self._fragment(target)) or self.steps_left < 0:
+                    break
+                self.steps_left -= len(fragment)
+                *_, last = (self.convention.step(state, each) for each in fragment)
+                if last is None or last.go is Go.RETURN:
+                    return state
+                target = self.destination(last.target)
+            return on_call(state, site, target)
 
         while pending:
             address = block = heapq.heappop(pending)
@@ -167,9 +190,7 @@ class Walker:
                     exits[block] = state
                 elif flow.go is Go.CALL:
                     pad = self.landing_pad(site) if lands else None
-                    after = on_call(
-                        state.copy() if pad else state, site, self.destination(flow.target)
-                    )
+                    after = call(state.copy() if pad else state, site, flow.target)
                     if pad and lands and (thrown := lands(state, site)):
                         arrive(pad.address, self.past_call(thrown))
                     if after and not self._ends_function(address):
@@ -179,7 +200,7 @@ class Walker:
                         flow.target is None or self.extent_of(flow.target & 0xFFFF_FFFF) != extent
                     )
                     if leaves and state.registers.get("sp") == frame:  # a tail call
-                        exits[block] = on_call(state, site, self.destination(flow.target))
+                        exits[block] = call(state, site, flow.target)
                     elif flow.target is None:
                         self.lost_track, exits[block] = True, state
                     else:
@@ -281,6 +302,35 @@ class Walker:
                 )
             address += instruction.size
         return None
+
+    def _fragment(self, address: int) -> list[Instruction]:
+        """The code there, if it runs straight to a return or a jump, and so can be read in place.
+
+        It must be: what clang outlines from several functions keeps to no calling convention.
+        """
+        if address not in self._fragments:
+            found: list[Instruction] = []
+            self._fragments[address], at = [], address
+            while self.image.machine != "x86-64" and len(found) < _LONGEST_FRAGMENT:
+                instruction = self._instruction(at)
+                if instruction is None or instruction.mnemonic.startswith(("push", "svc")):
+                    break
+                found.append(instruction)
+                at += instruction.size
+                if flow := self.convention.step(State(self.image), instruction):
+                    leaves = flow.go is Go.JUMP and self._is_entry(flow.target)
+                    if flow.certain and (leaves or flow.go is Go.RETURN):
+                        self._fragments[address] = found
+                    break
+        return self._fragments[address]
+
+    def _is_entry(self, target: Value) -> bool:
+        """Not a label in a function, such as the test of a loop."""
+        return target is not None and (
+            self.image.code_address(target) in self._entries
+            or self.is_called(target)
+            or self.destination(target) != target
+        )
 
     def _ends_function(self, address: int) -> bool:
         """Whether what follows a call is no code of this function, so that it cannot return."""
