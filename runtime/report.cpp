@@ -1,14 +1,12 @@
 #include "report.hpp"
 
-#include <malloc.h>
-
 #include <armnn/TypesUtils.hpp>
 #include <armnn_deploy/placement.hpp>
-#include <climits>
 #include <cstdio>
 #include <sstream>
 
 #include "failure.hpp"
+#include "heap.hpp"
 
 namespace armnn_run {
 namespace {
@@ -70,26 +68,10 @@ std::string Describe(const armnn::IConnectableLayer& layer, const std::string& b
         .append("]}");
 }
 
-// A heap that never shrinks ends at its own high-water mark. Unlike the resident size, that is
-// the same under an emulator as on the board.
-void KeepHeapAtItsPeak() {
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, INT_MAX);
-}
-
-size_t HeapSize() {
-#if __GLIBC_PREREQ(2, 33)
-    return mallinfo2().arena;
-#else
-    return static_cast<unsigned>(mallinfo().arena);
-#endif
-}
-
 }  // namespace
 
 Report::Report(std::string path) : path_(std::move(path)) {
-    if (!path_.empty()) KeepHeapAtItsPeak();
+    if (!path_.empty()) WatchHeap();
 }
 
 void Report::Parsed(const armnn::INetwork& network) {
@@ -125,7 +107,7 @@ void Report::Timed(const std::vector<double>& times_ms) {
 
 void Report::Finished(double first_ms, double median_ms) {
     if (path_.empty()) return;
-    results_.append(",\n\"peak_heap_bytes\":").append(std::to_string(HeapSize()));
+    results_.append(",\n\"peak_heap_bytes\":").append(std::to_string(HeapPeak()));
     results_.append(",\n\"first_ms\":").append(std::to_string(first_ms));
     results_.append(",\n\"median_ms\":").append(std::to_string(median_ms));
     Write();

@@ -156,7 +156,9 @@ def test_a_repeat_does_nothing_and_other_choices_rebuild_no_library(built, tmp_p
 
 def test_a_program_that_fails_its_proof_does_not_get_the_name(built, tmp_path):
     shutil.copytree(built().parent, tmp_path / "out")
-    board = board_file(tmp_path / "no-neon.toml", qemu_cpu=NO_NEON)
+    # ACL asks for the CPU's features, and the toolchain's probe does not.
+    dies = "-Wl,--wrap=getauxval,--defsym=__wrap_getauxval=abort"
+    board = board_file(tmp_path / "dies.toml", link_flags=[dies])
     done = deploy("build", "--target", board, "--out", tmp_path / "out", expect=1)
     assert "run-failed" in done.stdout
     assert not (tmp_path / "out/armnn-run").exists()

@@ -22,7 +22,7 @@ from armnn_deploy.libraries.pinned import (
     symbols,
 )
 from support.libraries import environment, runner_for
-from support.tool import PI4, WANDBOARD
+from support.tool import MUSL, PI4, WANDBOARD
 
 pytestmark = pytest.mark.aarch64
 
@@ -32,13 +32,13 @@ _TOKEN = re.compile(r"\\.|\[.*?\]|\(\?!.*?\)|\(\?:|\)\??|.")
 
 @cache
 def functions():
-    """By mangled name, the names that the rules see, on both architectures."""
+    """By mangled name, the names that the rules see, on both architectures and in libc++."""
     ours = ("libarmnn_kernels.a", "libarmnn_model.a")
     archives = [runner_for().with_interpreter().program.with_name(name) for name in ours]
     armv7, aarch64 = map(environment, (WANDBOARD, PI4))
     archives += [*armv7.libraries_with_interpreter.archives, *aarch64.libraries.archives]
-    for here in (armv7, aarch64):
-        archives += [here.target.library(f"lib{it}.a") for it in runtime_cuts.RUNTIME_LIBRARIES]
+    for target in (armv7.target, aarch64.target, environment(MUSL).target):
+        archives += [target.library(f"lib{it}.a") for it in target.runtime_libraries]
     return Pruner(archives).names
 
 

@@ -30,6 +30,7 @@ from armnn_deploy.link.full_runner import WHAT_THE_RUNNER_NEEDS, full_runner
 from armnn_deploy.link.link_flags import require_fitting_flags
 from armnn_deploy.link.plan import LinkPlan
 from armnn_deploy.link.planner import Planner
+from armnn_deploy.link.toolchain_probe import probe_toolchain
 from armnn_deploy.target.application import Application
 from armnn_deploy.target.backends import CPU_ACC
 
@@ -97,13 +98,15 @@ def prepare(
     """`for_any_program` is for an SDK, where the runner is linked only as a trial."""
     target = environment.target
     if application:
-        require_fitting_flags(application, target, shared=link.shared)
+        require_fitting_flags(application, target, link)
     further_operators = known_operators(wanted.keep_operators)
     models = read_models(wanted, dict(link.own_operators), install_tools=environment.install_tools)
     for model in models:
         if model.is_ruled_out:
             require_passed(refused(model), may_fail=wanted.allow_failing_models)
 
+    project = environment.project
+    flags = probe_toolchain(target, link, project.settings.link_flags if project else ())
     if application:
         application = environment.required.added_to(application)
         environment.pin_packages()
@@ -111,7 +114,7 @@ def prepare(
     link = fitted(link, target, environment.libraries)
     if not models:
         libraries = _libraries(environment, interprets=bool(application and link.own_operators))
-        planner = Planner(target, libraries, link, application)
+        planner = Planner(target, libraries, link, application, runner_flags=flags)
         return Preparation(planner, [] if application or libraries.parses_models else [_PROBE_ONLY])
 
     runner = full_runner(environment, link)
@@ -129,9 +132,8 @@ def prepare(
     is_users = bool(application or for_any_program)
     # armnn-run takes an embedded model by its name, and so has no use for a second form.
     embedded = [*(second_forms if is_users else ()), *checked] if wanted.embed_models else []
-    planner = Planner(
-        target, libraries, link, application, model_files([*second_forms, *checked], embedded)
-    )
+    table = model_files([*second_forms, *checked], embedded)
+    planner = Planner(target, libraries, link, application, table, runner_flags=flags)
     findings = [finding for model in checked for finding in model_findings(model)]
     findings += map(restarts, second_forms)
     data = [path for model in models for path in model.data_files]
@@ -152,7 +154,7 @@ def prepare(
         kept = tuple(backend for backend in link.backends if backend.id in used)
         planner = replace(planner, choices=replace(link, backends=kept))
     needs = [model.needs for model in (*checked, *second_forms) if model.needs]
-    # What another application calls in libstdc++ and libc is not known before it is linked.
+    # What another application calls in the C and C++ libraries is unknown until it is linked.
     runtime_of = None if is_users or not planner.is_static else target
     pruning = choose_cuts(
         needs,

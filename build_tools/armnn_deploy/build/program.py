@@ -21,6 +21,7 @@ from armnn_deploy.build.publisher import Content
 from armnn_deploy.build.request import BuildRequest
 from armnn_deploy.build.summary import Summary
 from armnn_deploy.link.choices import SHARED_LIBRARIES
+from armnn_deploy.link.planner import Planner
 from armnn_deploy.link.scons import execute
 
 _WARNINGS_SHOWN = 10
@@ -66,8 +67,8 @@ def make_program(
     shared = SHARED_LIBRARIES if choices.shared else ()
     written = out.publish(work, shared, files, failed=failed)
 
-    kind = "shared" if shared else "static" if prepared.planner.is_static else "with a shared libc"
-    size = f"{audit.size:,} bytes, {kind}, {'for debugging' if choices.debug else 'stripped'}"
+    symbols = "for debugging" if choices.debug else "stripped"
+    size = f"{audit.size:,} bytes, {_kind(prepared.planner)}, {symbols}"
     is_users = request.application is not None
     rows = {
         "size": [size, *(f"{(work / name).stat().st_size:,} bytes in {name}" for name in shared)],
@@ -82,6 +83,14 @@ def make_program(
     given = [*request.model_choices.files, *prepared.data_files, *request.release_files.values()]
     read = Snapshot.take(given, since=since, parts=[inputs])
     return Summary("Built", program, rows, findings), read.and_written(written)
+
+
+def _kind(planner: Planner) -> str:
+    if planner.is_static or planner.choices.shared:
+        return "static" if planner.is_static else "shared"
+    if planner.has_cxx_runtime:
+        return "static but for libc"
+    return f"with a shared libc and lib{planner.target.cxx_library}"
 
 
 def _tested(prepared: Preparation, work: Path) -> list[Finding]:

@@ -20,6 +20,7 @@ from armnn_deploy.check.checked_model import CheckedModel, Reproducer
 from armnn_deploy.libraries.libraries import Libraries
 from armnn_deploy.libraries.recipes import load_recipes
 from armnn_deploy.model.onnx_source import extra
+from armnn_deploy.target import zig
 from armnn_deploy.target.board import Board
 
 
@@ -85,7 +86,7 @@ def versions(board: Board, libraries: Libraries | None) -> dict[str, object]:
     return {
         **{name: importlib.metadata.version(name) for name in python_packages},
         **{it.name: it.version for it in (libraries.packages if libraries else load_recipes())},
-        "compiler": process.banner_of(board.compiler),
+        "compiler": f"Zig {zig.VERSION}" if board.toolchain else process.banner_of(board.compiler),
         "qemu": None if board.is_native else process.banner_of(board.qemu_program),
         "python": platform.python_version(),
         "host": platform.platform(),

@@ -27,6 +27,7 @@ from armnn_deploy.check.reproducer import reproducer_of
 from armnn_deploy.check.tracing import Tracer
 from armnn_deploy.check.trials import settle, settle_subgraphs
 from armnn_deploy.device.interface import Device
+from armnn_deploy.device.ssh import Ssh
 from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.libraries.pinned.needs import Needs
 from armnn_deploy.libraries.pinned.optimised import refusals
@@ -64,6 +65,8 @@ def check_afresh(
     if model.is_ruled_out:
         return refused(model)
     samples.refuse_if_too_large(model.graph, model.samples)
+    if isinstance(host, Ssh):
+        host.require_usable()
     runner = full_runner(environment, choices).moved_to(host)
     return check(model, replace(runner, time_limit=timeout), environment.board)
 

@@ -127,6 +127,7 @@ link_options = _together(
         default=False,
         help="Arm NN's libraries beside the program, or one file (the default).",
     ),
+    _link("--dynamic-libc", is_flag=True, help="Take libc from the board. All else stays static."),
     _link(
         "--link",
         "mode",

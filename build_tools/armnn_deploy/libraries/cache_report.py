@@ -7,6 +7,7 @@ from armnn_deploy.base.errors import DeployError
 from armnn_deploy.base.text import aligned
 from armnn_deploy.libraries.cleaning import PARTS, part_sizes
 from armnn_deploy.libraries.library_cache import LibraryCache
+from armnn_deploy.target import zig
 from armnn_deploy.target.board import load_board, shipped_boards
 from armnn_deploy.target.project import find_project
 from armnn_deploy.target.target import Target, probe_target
@@ -44,6 +45,8 @@ def known_targets(*caches: LibraryCache) -> dict[str, list[Target]]:
         boards += project.boards() if (project := find_project()) else []
     by_key = defaultdict(list)
     for board in dict.fromkeys(boards):
+        if board.toolchain and not zig.compiler_of(board).exists():
+            continue
         with suppress(DeployError):
             target = probe_target(board)
             for cache in caches:

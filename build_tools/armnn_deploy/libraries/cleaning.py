@@ -25,7 +25,8 @@ SLOW_TO_REMAKE = {
     "peers": "the other runtimes that `bench --peer` measures",
     "sources": "source archives",
     "test-packages": "Debian packages that the tests unpacked",
-    "tools": "QEMU's instruction counter",
+    "toolchains": "Zig, and the C and C++ libraries that it built",
+    "tools": "QEMU's instruction counter, and the CPUs that it shows",
 }
 # ARMNN_DEPLOY_HOME may name a folder with other things in it, and those are never touched.
 PARTS = SLOW_TO_REMAKE | QUICK_TO_REMAKE

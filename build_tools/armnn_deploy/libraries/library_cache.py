@@ -11,7 +11,6 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from armnn_deploy.base.apt import debian_mirrors
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import locked, sha256_of_tree, write_atomically
 from armnn_deploy.base.jobs import parallel_jobs
@@ -96,8 +95,8 @@ class LibraryCache:
         """Get every source archive into the cache, and from there into another folder."""
         sources = list(dict.fromkeys(recipe.source for recipe in all_recipes(self.recipe_folder)))
         with self.lock():
-            fetch_sources(sources, self.sources, folders=(), mirrors=debian_mirrors())
-            fetch_sources(sources, into or self.sources, folders=[self.sources], mirrors=())
+            fetch_sources(sources, self.sources)
+            fetch_sources(sources, into or self.sources, folders=[self.sources])
         return [(into or self.sources) / source.filename for source in sources]
 
     def lock(self) -> AbstractContextManager[None]:
@@ -148,8 +147,7 @@ class LibraryCache:
                 conan.clean()
                 self._require_space()
                 pinned = [recipe.source for recipe in missing.values() if not recipe.own_archive]
-                mirrors = debian_mirrors()
-                fetch_sources(pinned, self.sources, folders=source_folders, mirrors=mirrors)
+                fetch_sources(pinned, self.sources, folders=source_folders)
             for number, (reference, recipe) in enumerate(missing.items(), start=1):
                 archive = recipe.own_archive or self.sources / recipe.source.filename
                 conan.offer_source(recipe.source.sha256, archive)

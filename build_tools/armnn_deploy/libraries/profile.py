@@ -10,7 +10,7 @@ from pathlib import Path
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.templates import render
-from armnn_deploy.target.target import Target
+from armnn_deploy.target.target import Target, c_compiler_beside
 
 # Position-independent, so that one archive serves static and shared programs. A section for each
 # function and object, so that the linker can drop it. No warnings: the code is not ours to mend.
@@ -27,7 +27,7 @@ def binary_identity(target: Target) -> dict[str, str]:
     """
     return {
         "compiler": target.banner,
-        "glibc": ".".join(map(str, target.glibc)),
+        "glibc": target.libc_version,
         "flags": shlex.join([*target.flags, *_LIBRARY_FLAGS]),
     }
 
@@ -43,15 +43,15 @@ def profiles_for_any_recipe(target: Target, jobs: int) -> tuple[str, str]:
     compilers = {"c": _c_compiler(target), "cpp": str(target.compiler)}
     # A configure script learns from warnings what the compiler lacks.
     flags = [*target.flags, *(flag for flag in _LIBRARY_FLAGS if flag != "-w")]
-    machine = process.run([target.compiler, "-dumpmachine"]).require().stdout.strip()
+    link_flags = list(map(_for_cmake, (*target.flags, *target.board.link_flags)))
     conf = _conf(target, jobs) | {
         "tools.build:compiler_executables": compilers,
         "tools.build:cflags": list(map(_for_cmake, flags)),
         "tools.build:cxxflags": list(map(_for_cmake, flags)),
-        "tools.build:exelinkflags": list(map(_for_cmake, target.flags)),
-        "tools.build:sharedlinkflags": list(map(_for_cmake, target.flags)),
+        "tools.build:exelinkflags": link_flags,
+        "tools.build:sharedlinkflags": link_flags,
         **({"tools.build:sysroot": str(board.sysroot)} if board.sysroot else {}),
-        **({} if board.is_native else {"tools.gnu:host_triplet": machine}),
+        **({} if board.is_native else {"tools.gnu:host_triplet": target.triple}),
         "tools.build.cross_building:cross_build": not board.is_native,
         "tools.build:skip_test": True,
         "tools.graph:skip_test": True,
@@ -73,6 +73,7 @@ def profiles_for_any_recipe(target: Target, jobs: int) -> tuple[str, str]:
 def _machine_profile(settings: dict[str, object], jobs: int) -> str:
     """It names each tool, because a sourced SDK has put the board's into the environment."""
     native = {"arch": _ARCHITECTURES[platform.machine()]}
+    native |= {"compiler": "gcc", "compiler.libcxx": "libstdc++11"}
     if shutil.which("g++"):
         native["compiler.version"] = process.run(["g++", "-dumpversion"]).stdout.strip()
     conf = {"tools.build:jobs": jobs, "tools.cmake.cmaketoolchain:generator": "Ninja"}
@@ -84,12 +85,12 @@ def _c_compiler(target: Target) -> str:
     """Beside the C++ compiler, or beside the one that this is a wrapper of."""
     wrapped = re.findall(r"^COLLECT_GCC=(.+)", process.run([target.compiler, "-v"]).stderr, re.M)
     for path in map(Path, (target.compiler, *wrapped)):
-        name = re.sub(r"[gc]\+\+", "gcc", path.name)
-        if name != path.name and (found := shutil.which(path.with_name(name))):
+        beside = c_compiler_beside(path)
+        if beside != path and (found := shutil.which(beside)):
             return str(found)
     raise InputError(
-        f"`requires` needs a C compiler, and there is no gcc beside {target.compiler}",
-        "Name the toolchain's own g++ in the board file.",
+        f"`requires` needs a C compiler, and there is none beside {target.compiler}",
+        "Name the toolchain's own g++ or clang++ in the board file.",
     )
 
 
@@ -103,9 +104,9 @@ def _settings(target: Target) -> dict[str, object]:
     return {
         "os": "Linux",
         "arch": _ARCHITECTURES.get(target.board.arch, armv7),
-        "compiler": "gcc",
+        "compiler": "clang" if target.is_clang else "gcc",
         "compiler.version": target.major_version,
-        "compiler.libcxx": "libstdc++11",
+        "compiler.libcxx": "libc++" if target.cxx_library == "c++" else "libstdc++11",
         "build_type": "Release",
     }
 

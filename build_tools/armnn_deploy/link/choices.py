@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -11,6 +11,7 @@ from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.target.backends import BUILT_IN, CPU_ACC, CPU_REF, Backend, choose_backends
 from armnn_deploy.target.project import Project
 from armnn_deploy.target.settings_file import picked
+from armnn_deploy.target.target import Target
 
 SHARED_LIBRARIES = ("libarmnn.so", "libarmnnTfLiteParser.so")
 NEEDS_NEON = "CpuAcc needs an Arm CPU: on x86-64 Arm NN has only CpuRef."
@@ -29,11 +30,17 @@ class LinkChoices:
     """If not, any that the libraries lack or the models do not use are left out."""
     mode: LinkMode = LinkMode.SELECTIVE
     shared: bool = False
+    dynamic_libc: bool = False
+    """All else is static."""
     stock_kernels: bool = False
     debug: bool = False
     """The program's own sources are not optimised, and it keeps its symbols."""
     own_operators: tuple[tuple[str, str], ...] = ()
     """Each custom operator of the project, with the function that registers its kernel."""
+
+    @property
+    def links_libc(self) -> bool:
+        return not (self.shared or self.dynamic_libc)
 
     @property
     def uses_stubs(self) -> bool:
@@ -63,7 +70,15 @@ def link_choices(
         raise
     own_operators = tuple(project.settings.own_operators.items()) if project else ()
     found = {"backends": backends, "backends_named": bool(names), "own_operators": own_operators}
+    found["dynamic_libc"] = bool(options.get("dynamic_libc") or environment.board.dynamic_libc)
     return picked(LinkChoices, {**options, **found})
+
+
+def for_own_programs(choices: LinkChoices, target: Target) -> LinkChoices:
+    """Those that only run here are static where they can be, but nobody has asked for that."""
+    archives = ("libc.a", f"lib{target.cxx_library}.a")
+    is_possible = not choices.dynamic_libc and all(map(target.has_library, archives))
+    return replace(choices, shared=False, dynamic_libc=not is_possible)
 
 
 def advice_to_prefer(backend: str, choices: LinkChoices) -> str:

@@ -7,8 +7,9 @@ They have no message to be known by. Without names they are found by what they d
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from armnn_deploy.elf.code.effects import stores_of
 from armnn_deploy.elf.code.references import Use
-from armnn_deploy.elf.code.state import RESULTS, State, Value
+from armnn_deploy.elf.code.state import RESULTS, State
 from armnn_deploy.elf.code.walker import Walker
 from armnn_deploy.elf.image import Region
 
@@ -17,8 +18,6 @@ SWAP_SYMBOL = "_ZN5armnn15BackendRegistry4SwapE"
 
 _NEAR = 0x4000
 _MOST_NEIGHBOURS = 48
-_STEPS = 3000
-_DEEPEST = 8
 # Two made-up objects, each word of which holds a stand-in of its own.
 _OBJECTS = range(RESULTS[-2], RESULTS.stop)
 _THIS, _OTHER = RESULTS[-2], RESULTS[-1]
@@ -68,7 +67,12 @@ def removers_near(walker: Walker, register: Collection[int]) -> Removers:
         others = near - {entry} if steps else ()
         for other in sorted(others, key=lambda at: abs(at - entry))[:_MOST_NEIGHBOURS]:
             stores = _stores(walker, other, blank)
-            given_away = {value for at, value in stores if _OTHER <= at < _OBJECTS.stop}
+            # To the same place in the other object is how two of one type are swapped.
+            given_away = {
+                value
+                for at, value in stores
+                if at >= _OTHER and value != _held_at(at - _OTHER + _THIS)
+            }
             if any((at, _held_at(at) - step) in stores for at, step in steps.items()):
                 of_one.add(image.code_address(other))
             elif any(_held_at(at) in given_away and at in dict(stores) for at in steps):
@@ -82,27 +86,10 @@ def _held_at(address: int) -> int:
 
 def _stores(walker: Walker, function: int, blank: State) -> set[tuple[int, int]]:
     """Each word that the function may write, with the calls that are handed the first object."""
-    log: list[tuple[int, Value, int]] = []
-    size, depth = walker.image.word_size, 0
-
-    def on_call(state: State, _site: int, target: Value) -> State | None:
-        nonlocal depth
-        given = (state.registers.get(r, 0) for r in walker.convention.arguments)
-        first, *others = given
-        is_handed = _THIS <= first < _OTHER or any(_THIS <= each < _OTHER for each in others)
-        result = None
-        if target and is_handed and depth < _DEEPEST and walker.image.is_code(target):
-            depth += 1
-            after = walker.walk(target, state, on_call)
-            depth -= 1
-            if after:
-                state.memory, result = after.memory, after.registers.get(walker.convention.result)
-        return walker.past_call(state, result)
-
-    walker.walk_aside(function, replace(blank.copy(), stores=log), on_call, _STEPS)
+    size = walker.image.word_size
     return {
         (at + offset, (value or 0) >> 8 * offset & (1 << 8 * size) - 1)
-        for at, value, width in log
+        for at, value, width in stores_of(walker, function, blank, range(_THIS, _OTHER))
         if at in _OBJECTS
         for offset in range(0, width, size)
     }

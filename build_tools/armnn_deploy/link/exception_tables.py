@@ -21,6 +21,8 @@ _VERSION = re.compile(r"(LLD|GNU ld \(.*?\)) (\d+)\.(\d+)")
 
 def takes_tied_tables(linker: Path) -> bool:
     """Earlier ones refuse to put sections that are tied beside some that are not."""
+    if not linker.is_file():
+        return True
     match = _VERSION.search(process.run([linker, "--version"]).stdout)
     least = (13, 0) if match and match[1] == "LLD" else (2, 36)
     return match is not None and (int(match[2]), int(match[3])) >= least

@@ -8,15 +8,15 @@ from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import copy_atomically
 from armnn_deploy.base.locations import cache_home
 from armnn_deploy.base.store import Entry, digest
-from armnn_deploy.device.local import local_device
 from armnn_deploy.libraries.environment import Environment
-from armnn_deploy.link.choices import LinkChoices
+from armnn_deploy.link.choices import LinkChoices, for_own_programs
 from armnn_deploy.link.fitting import fitted
 from armnn_deploy.link.freshness import driver
 from armnn_deploy.link.plan import LinkPlan
 from armnn_deploy.link.planner import Planner
 from armnn_deploy.link.runner import Runner
 from armnn_deploy.link.scons import execute
+from armnn_deploy.link.toolchain_probe import device_for, probe_toolchain
 from armnn_deploy.link.workspace import working_for
 
 WHAT_THE_RUNNER_NEEDS = "Arm NN 23.05 or later, with libarmnnTfLiteParser.a and its header"
@@ -24,7 +24,12 @@ WHAT_THE_RUNNER_NEEDS = "Arm NN 23.05 or later, with libarmnnTfLiteParser.a and 
 
 def full_runner(environment: Environment, choices: LinkChoices) -> Runner:
     """Set to run a model under QEMU as a program that is linked with `choices` would."""
-    target, libraries = environment.target, environment.libraries
+    target, project = environment.target, environment.project
+    own = for_own_programs(choices, target)
+    flags = probe_toolchain(target, own, project.settings.link_flags if project else ())
+    # Instructions are counted by the addresses in the file.
+    flags += () if own.links_libc else ("-no-pie",)
+    libraries = environment.libraries
     if not libraries.parses_models:
         raise InputError(
             "models cannot be checked in this Arm NN",
@@ -36,24 +41,28 @@ def full_runner(environment: Environment, choices: LinkChoices) -> Runner:
             "models are checked under QEMU, on CpuAcc or CpuRef", "Add one of them to the backends."
         )
     # Both backends are linked whichever are used, so that few runners serve all choices.
-    linked = fitted(LinkChoices(stock_kernels=not choices.uses_tuned_kernels), target, libraries)
+    linked = LinkChoices(
+        dynamic_libc=own.dynamic_libc, stock_kernels=not choices.uses_tuned_kernels
+    )
+    linked = fitted(linked, target, libraries)
     on_cpu = tuple(it for it in linked.backends if it.id in linked.cpu_backends)
     linked = replace(linked, backends=on_cpu, backends_named=True)
 
     @cache
     def link_interpreter() -> Path:
-        project = environment.project if choices.own_operators else None
+        lender = project if choices.own_operators else None
         planner = Planner(
             target,
             environment.libraries_with_interpreter,
             replace(linked, own_operators=choices.own_operators),
-            environment.required.added_to(project.application(target.board)) if project else None,
+            environment.required.added_to(lender.application(target.board)) if lender else None,
+            runner_flags=flags,
         )
         return _linked(planner.plan())
 
     return Runner(
-        _linked(Planner(target, libraries, linked).plan()),
-        local_device(target.board),
+        _linked(Planner(target, libraries, linked, runner_flags=flags).plan()),
+        device_for(target, own),
         tuple(choices.cpu_backends),
         threads=min(target.board.cores, Runner.MOST_THREADS),
         has_tuned_kernels=choices.uses_tuned_kernels,

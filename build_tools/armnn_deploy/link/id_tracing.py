@@ -4,12 +4,14 @@ An id is a `std::string`. Compilers build one either with stores, which the walk
 calling a constructor, which is known by its arguments: a place to write to, and a constant text.
 """
 
+import re
 from collections.abc import Callable, Collection, Container, Hashable
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
-from armnn_deploy.elf.code.state import RESULTS, STACK, State, Value, is_stand_in
+from armnn_deploy.elf.code.effects import stores_of
+from armnn_deploy.elf.code.state import RESULTS, STACK, Go, State, Value, is_stand_in
 from armnn_deploy.elf.code.stops import Stop, Stops
 from armnn_deploy.elf.code.walker import Walker
 from armnn_deploy.elf.unwinding import LandingPad
@@ -20,7 +22,9 @@ _ROUNDS = 10
 _RECENT_CALLS = 2
 _STEPS_A_ROUND = 60_000
 _STEPS_IN_ALL = 200_000
+_LONGEST_STRLEN = 400
 _LONGEST_ID = 128
+_CHANGES_STRING = re.compile(r"_ZNSt\w+?12basic_stringI\w+?EE(\d|pL|aS)")
 
 EVERY_BACKEND = ""
 
@@ -75,7 +79,12 @@ class IdTracer:
         self._leading_to_register = leading_to_register
         self._removers = removers or Removers()
         self._stops = Stops(walker, trusted=register)
+        self._watched = {*register, *self._removers.functions}
         self._followed: set[int] = set()
+        self._measured: dict[Value, tuple[Value, int]] = {}
+        """By its result: the constant text that a call was given, and the function called."""
+        self._strlen: set[Value] = set()
+        self._changers: dict[Value, bool] = {}
         self._judged_whole: set[int] = set()
         """Calls that are followed only to read an id, and may lead into libc."""
         self._skipped: dict[int, tuple[int, Value]] = {}
@@ -99,7 +108,7 @@ class IdTracer:
     def _until_settled(self, function: int, read: Callable[[State], str | None]) -> str | None:
         answer, walker, self._trace = None, self._walker, Trace()
         for _ in range(_ROUNDS):
-            followed_before, self._last_round = len(self._followed), self._trace
+            learned, self._last_round = len(self._followed) + len(self._strlen), self._trace
             allowed = min(_STEPS_A_ROUND, self._steps_left)
             self._trace, walker.steps_left, walker.lost_track = Trace(), allowed, False
             state = self._enter(function, walker.fresh_state(), ())
@@ -107,7 +116,7 @@ class IdTracer:
             self._trace.complete = not walker.lost_track
             answer = read(state) if state else None
             if (
-                len(self._followed) == followed_before
+                len(self._followed) + len(self._strlen) == learned
                 and self._trace.calls == self._last_round.calls
             ):
                 events = state.passed.intersection(*self._trace.stops.values()) if state else ()
@@ -129,7 +138,7 @@ class IdTracer:
             ]
             return replace(state, passed=frozenset.intersection(*throws)) if throws else None
 
-        return self._walker.walk(function, state, on_call, lands)
+        return self._walker.walk(function, state, on_call, lands, self._watched)
 
     def _resumes(self, pad: LandingPad | None) -> bool:
         """Not so a handler that throws again, or the one with which `noexcept` terminates."""
@@ -222,8 +231,16 @@ class IdTracer:
         convention = self._walker.convention
         given = _fresh_registers(state)
         first, second, third = arguments = list(map(given.get, convention.arguments))
+        constant = self._image.text(first or 0)
+        if constant and target in self._strlen:
+            return len(constant)
         result = self._results.setdefault(site, RESULTS[len(self._results) % len(RESULTS)])
         self._skipped[result] = site, target
+        if constant and target:
+            self._measured[result] = first, target
+        measured, function = self._measured.get(third, (None, 0))
+        if measured and measured == second and self._may_be_strlen(function):
+            self._strlen.add(function)  # since its result goes with the text, as in memcpy
         for address in arguments:
             if address is not None and (text := self._string(state, address)):
                 state.notes[address] = text
@@ -237,19 +254,44 @@ class IdTracer:
                     state.memory.pop(at, None)
         # A string that is handed over with a second, unknown one may be appended to.
         has_other = second in self._skipped or (second is not None and second in STACK)
-        if first is not None and has_other and isinstance(state.notes.get(first), str):
-            state.store(first, None, 2 * self._image.word_size)
-            state.notes[first] = None
+        is_string = first is not None and isinstance(state.notes.get(first), str)
+        if first and is_string and (has_other or self._changes_string(target)):
+            self._forget_string(state, first)
         source = (self._skipped[second][0],) if second in self._skipped else ()
         for address in {first, given.get(convention.result_place)}:
             if address is not None and self._is_writable(address):
                 state.notes.setdefault(address, _MadeBy((*source, site)))
         return result
 
+    def _may_be_strlen(self, function: int) -> bool:
+        if function in self._walker.import_names:
+            return self._walker.import_names[function] == "strlen"
+        flows = (flow for _, flow in islice(self._walker.reach(function), _LONGEST_STRLEN))
+        return not any(flow and flow.go is Go.CALL for flow in flows)
+
+    def _changes_string(self, target: Value) -> bool:
+        """As `push_back` and `resize` do to their first argument."""
+        walker = self._walker
+        if target in walker.import_names:
+            return bool(_CHANGES_STRING.match(walker.import_names[target]))
+        if target and target not in self._changers:
+            string = range(RESULTS.start, RESULTS.start + 2 * self._image.word_size)
+            blank = walker.fresh_state()
+            blank.registers[walker.convention.arguments[0]] = string.start
+            stores = stores_of(walker, target, blank, string)
+            self._changers[target] = any(at in string for at, _, _ in stores)
+        return self._changers.get(target, False)
+
+    def _forget_string(self, state: State, place: int) -> None:
+        state.store(place, None, (3 if self._image.uses_libcxx else 2) * self._image.word_size)
+        state.notes[place] = None
+
     def _try_as_constructor(self, state: State, place: Value, source: Value, third: Value) -> bool:
         if place is None or source is None or not self._is_writable(place):
             return False
-        constant = self._image.text(source) or self._characters(state, source)
+        # The length of a short string of libc++'s can look like a first character.
+        is_object = source in state.memory and self._libcxx_string(state, source)
+        constant = self._image.text(source) or (not is_object and self._characters(state, source))
         if text := constant or self._string(state, source):
             self._construct(state, place, text, source if constant else None, third)
         return bool(text)
@@ -261,12 +303,16 @@ class IdTracer:
         is_constructor = is_end or (third is not None and third in STACK)
         appends = isinstance(state.notes.get(place), str) and not is_constructor
         joins = third is not None and not is_end and self._image.text(third) is not None
+        if appends or joins or (third is not None and 0 < third < len(text)):
+            self._forget_string(state, place)
+            return
         size = self._image.word_size
         state.store(place, None, 2 * size)
-        if appends or joins:
-            state.notes[place] = None
-            return
-        if third != len(text) and start is not None:  # else this may be memcpy
+        if start is not None and self._image.uses_libcxx:
+            if place % size == 0 and place not in RESULTS:  # else this may be memcpy
+                for index, word in enumerate((len(text) + 1 | 1, len(text), start)):
+                    state.store(place + index * size, word, size)
+        elif start is not None and third != len(text):  # likewise
             state.store(place, start, size)
             state.store(place + size, len(text), size)
         state.notes[place] = text
@@ -310,9 +356,21 @@ class IdTracer:
             return text if text and length in (None, len(text)) else None
         if pointer is not None and (text := self._image.text(pointer)):
             return text if length == len(text) else None
-        doubled = state.memory[address]  # libc++: twice the length, then the characters
-        text = self._characters(state, address + 1)
-        return text if text and doubled == 2 * len(text) else None
+        return self._libcxx_string(state, address)
+
+    def _libcxx_string(self, state: State, address: int) -> str | None:
+        """Twice its length and the characters, or an odd capacity, the length and a pointer."""
+        size, first = self._image.word_size, state.memory[address]
+        length: Value = first // 2
+        start: Value = address + 1
+        if first % 2:
+            length, start = state.load(address + size, size), state.load(address + 2 * size, size)
+        if not length or start is None:
+            return None
+        copied = state.notes.get(start)
+        text = copied if isinstance(copied, str) else self._characters(state, start, length)
+        text = text or self._image.text(start)
+        return text if text and len(text) == length else None
 
     def _characters(self, state: State, start: int, length: Value = None) -> str | None:
         found, is_on_heap = bytearray(), RESULTS.start <= start < RESULTS.stop

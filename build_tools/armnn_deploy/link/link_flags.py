@@ -3,13 +3,21 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.findings import Finding, Severity
+from armnn_deploy.link.choices import LinkChoices
 from armnn_deploy.target.application import Application
 from armnn_deploy.target.target import Target
 
 _STATIC_PIE = "-static-pie"
+_TAKES_A_SYMBOL = (
+    "--?(u|e|entry|undefined|require-defined|wrap|defsym|init|fini|version-script|dynamic-list)"
+)
+_OF_THE_APPLICATION = re.compile(
+    rf"{_TAKES_A_SYMBOL}(=.*)?|-u(?!nwindlib)\w+|.*\.o|.*whole-archive|-?{_STATIC_PIE}|-fsanitize=.*"
+)
 
 
 def needs_dynamic_libc(flags: Iterable[str]) -> bool:
@@ -19,6 +27,20 @@ def needs_dynamic_libc(flags: Iterable[str]) -> bool:
 
 def asks_for_static_pie(flags: Iterable[str]) -> bool:
     return _STATIC_PIE in _with_one_dash(flags)
+
+
+def for_any_program(link_flags: Sequence[str]) -> tuple[str, ...]:
+    """Those that say how to link. The others bring in an application's code, or name it."""
+    kept: list[str] = []
+    is_value = False
+    for before, word in pairwise(["", *link_flags]):
+        if word == "-Xlinker":
+            continue
+        pieces = word.removeprefix("-Wl,").split(",")
+        if not (is_value or any(map(_OF_THE_APPLICATION.fullmatch, pieces))):
+            kept += [before, word] if before == "-Xlinker" else [word]
+        is_value = bool(re.fullmatch(_TAKES_A_SYMBOL, pieces[-1]))
+    return tuple(kept)
 
 
 def linked_alike(applications: Sequence[Application]) -> list[Application]:
@@ -31,13 +53,13 @@ def linked_alike(applications: Sequence[Application]) -> list[Application]:
     ]
 
 
-def require_fitting_flags(application: Application, target: Target, *, shared: bool) -> None:
+def require_fitting_flags(application: Application, target: Target, choices: LinkChoices) -> None:
     """Of two flags that contradict each other, the compiler quietly takes one."""
     flags = _with_one_dash(application.link_arguments)
     if _STATIC_PIE not in flags:
         return
     rivals = [it for it in flags if it in ("-static", "-pie", "-no-pie")]
-    rivals += ["--shared"] if shared else []
+    rivals += [] if choices.links_libc else ["--shared" if choices.shared else "--dynamic-libc"]
     rivals += [it for it in (*target.flags, *flags) if needs_dynamic_libc([it])]
     if rivals:
         message = f"link_flags: {_STATIC_PIE} contradicts {rivals[0]}"

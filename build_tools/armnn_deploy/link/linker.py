@@ -7,7 +7,8 @@ from armnn_deploy.libraries.pinned import symbols
 from armnn_deploy.link.choices import SHARED_LIBRARIES, LinkChoices, LinkMode
 from armnn_deploy.link.link_flags import asks_for_static_pie, needs_dynamic_libc
 from armnn_deploy.link.plan import Argument, Binary
-from armnn_deploy.link.pthread import PTHREAD_CURE
+from armnn_deploy.link.plan_tools import LINKER_FOLDER
+from armnn_deploy.link.pthread import cure_for
 from armnn_deploy.target.target import Target
 
 STUBS = "lib/libarmnn_registrars.a"
@@ -32,17 +33,18 @@ class Linker:
     """The archives that a program takes in even where Arm NN is shared."""
 
     def program(self, name: str, own: Sequence[Argument]) -> Binary:
-        flags = (*self.target.flags, *(it for each in own for it in each.words))
-        if self.choices.shared:
-            rest = [
-                Argument(self.beside_shared, "the model library, and TFLite if it is needed"),
-                Argument((*SHARED_LIBRARIES, "-Wl,-rpath,$ORIGIN"), "Arm NN, beside the program"),
-            ]
-        elif needs_dynamic_libc(flags):
-            rest = self.armnn(self.archives)
-        else:
-            rest = [*self.armnn(self.archives), *self._static_runtime(flags)]
-        return Binary(name, (*self._common(), *own, *rest), is_stripped=not self.choices.debug)
+        if not self.choices.shared:
+            return self.without_armnn(name, [*own, *self.armnn(self.archives)])
+        beside = [
+            Argument(self.beside_shared, "the model library, and TFLite if it is needed"),
+            Argument((*SHARED_LIBRARIES, "-Wl,-rpath,$ORIGIN"), "Arm NN, beside the program"),
+        ]
+        return self.without_armnn(name, [*own, *beside])
+
+    def without_armnn(self, name: str, contents: Sequence[Argument]) -> Binary:
+        runtime = self.runtime([word for each in contents for word in each.words])
+        arguments = (*self._common(), *contents, *runtime)
+        return Binary(name, arguments, is_stripped=not self.choices.debug)
 
     def shared_libraries(self) -> list[Binary]:
         runtime, parser = SHARED_LIBRARIES
@@ -70,7 +72,8 @@ class Linker:
             Argument(("-Wl,--no-undefined",), "fail here and not on the board"),
             Argument((hiding,), "what is not exported can be dropped"),
         )
-        return Binary(name, (*self._common(), *arguments, *contents))
+        last = Argument(self.target.board.link_flags, "the board")
+        return Binary(name, (*self._common(), *arguments, *contents, last))
 
     def armnn(self, archives: dict[str, str]) -> list[Argument]:
         on_demand = list(archives.values())
@@ -103,19 +106,33 @@ class Linker:
         as_upstream = self.choices.mode is LinkMode.WHOLE_ARCHIVE
         return [
             Argument((*self.target.flags, "-pthread"), "the board"),
-            Argument(("-Blinker/", "-fuse-ld=lld"), "GNU ld cannot fold identical functions"),
+            Argument(
+                (f"-B{LINKER_FOLDER}", "-fuse-ld=lld"), "GNU ld cannot fold identical functions"
+            ),
             *([] if as_upstream else [shrinking]),
             Argument(("-Wl,--emit-relocs,--build-id=sha1",), "for `why` and for debuggers"),
         ]
 
-    def _static_runtime(self, flags: Sequence[str]) -> list[Argument]:
-        # Beside -static, the compiler would ignore -static-pie.
-        static = Argument(("-static",), "one file to deploy")
-        arguments = [] if asks_for_static_pie(flags) else [static]
-        if self.target.glibc < (2, 34):
+    def runtime(self, own_flags: Sequence[str] = ()) -> list[Argument]:
+        """What goes after a program's contents: how to link the C and C++ libraries."""
+        target, choices = self.target, self.choices
+        flags = (*target.flags, *target.link_flags, *own_flags)
+        arguments = [Argument(target.link_flags, "the board")] if target.link_flags else []
+        if choices.shared or needs_dynamic_libc(flags):
+            return arguments
+        if choices.dynamic_libc:
+            arguments.append(Argument(static_cxx_runtime(target), "only libc is the board's"))
+        elif not asks_for_static_pie(flags):  # beside -static, the compiler would ignore it
+            arguments.append(Argument(("-static",), "one file to deploy"))
+        if target.has_weak_threads:
             arguments.append(Argument(("-ldl",), "a user's own Arm NN may load backends"))
-            # The links that exist for comparison stay as upstream makes them.
-            if self.choices.uses_stubs:
-                reason = "before glibc 2.34, threads are linked weakly"
-                arguments.append(Argument(PTHREAD_CURE, reason))
-        return arguments
+        # The links that exist for comparison stay as upstream makes them.
+        if choices.links_libc and choices.uses_stubs:
+            arguments.append(Argument(cure_for(target), "this libstdc++ calls threads weakly"))
+        return [argument for argument in arguments if argument.words]
+
+
+def static_cxx_runtime(target: Target) -> tuple[str, ...]:
+    """A stock Yocto SDK has only the shared one."""
+    is_there = target.has_library(f"lib{target.cxx_library}.a")
+    return ("-static-libstdc++", "-static-libgcc") if is_there else ()

@@ -18,9 +18,9 @@ R_AARCH64_LD64_GOTPAGE_LO15 = 313
 
 
 def near_got(target: Target) -> str:
-    major, minor = target.glibc
     # Where glibc has a libmvec, libm.a is a script that names the archive by its version.
-    paths = (target.library(f"lib{it}.a") for it in ("c", "m", f"m-{major}.{minor}", "pthread"))
+    names = ("c", "m", f"m-{target.libc_version}", "pthread")
+    paths = (target.library(f"lib{name}.a") for name in names)
     archives = (path for path in paths if path.is_file() and is_archive(map_file(path)))
     return render("near_got.cpp.j2", names=sorted(set().union(*map(_wanted_near, archives))))
 

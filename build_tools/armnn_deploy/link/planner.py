@@ -1,6 +1,5 @@
 """Turns the user's choices and the package archives into a link plan."""
 
-import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +11,7 @@ from armnn_deploy.elf.archive import archive_of
 from armnn_deploy.libraries.libraries import Libraries, Package
 from armnn_deploy.libraries.pinned.interpreter import interpreter_support
 from armnn_deploy.link.choices import NEEDS_NEON, LinkChoices, advice_to_prefer
-from armnn_deploy.link.compiler import RUNTIME, Compiler, flags_for_launcher
+from armnn_deploy.link.compiler import RUNTIME, Compiler
 from armnn_deploy.link.cpu_check import CPU_CHECK, FOR_ANY_CPU, cpu_check
 from armnn_deploy.link.fitting import own_registrars
 from armnn_deploy.link.kernel_table import KERNEL_TABLE, kernel_table
@@ -23,9 +22,11 @@ from armnn_deploy.link.linker import (
     OWN_REGISTRARS,
     STUBS,
     Linker,
+    static_cxx_runtime,
 )
 from armnn_deploy.link.near_got import NEAR_GOT, near_got
 from armnn_deploy.link.plan import Archive, Argument, Compilation, LinkPlan
+from armnn_deploy.link.plan_tools import plan_for
 from armnn_deploy.target.application import Application, bundled_probe, bundled_runner
 from armnn_deploy.target.backends import BUILT_IN, Backend
 from armnn_deploy.target.target import Target
@@ -51,6 +52,8 @@ class Planner:
     kernels: frozenset[str] | None = None
     """The operators that TFLite's interpreter is to run, if the libraries have it. None is all."""
     is_for_sdk: bool = False
+    runner_flags: tuple[str, ...] = field(default=(), kw_only=True)
+    """The project's link flags, as far as they suit the runner."""
 
     def plan(self) -> LinkPlan:
         if self.program.name in (package.name for package in self.libraries.packages):
@@ -80,15 +83,11 @@ class Planner:
             _APPLICATION: self.compiler.application(self.program) if self._lends_code else [],
         }
         groups = [*archives.values(), *map(self._units_of, self.applications)]
-        return LinkPlan(
-            compiler=str(self.target.compiler),
-            launcher=self.target.launcher,
-            launcher_flags=flags_for_launcher(self.target.launcher),
-            archiver=str(self.target.binutil("ar")),
-            objcopy=str(self.target.binutil("objcopy")),
+        tools = plan_for(self.target)
+        return replace(
+            tools,
             links={
-                # A cross compiler looks for lld only under its own prefix, or where -B points.
-                "linker/ld.lld": shutil.which("ld.lld") or "ld.lld",
+                **tools.links,
                 **{package.name: str(package.folder) for package in self.libraries.packages},
                 **{link: str(folder) for link, folder in self.program.package_links},
             },
@@ -132,7 +131,8 @@ class Planner:
 
     @property
     def runner(self) -> Application:
-        return bundled_runner() if self.libraries.parses_models else bundled_probe()
+        runner = bundled_runner() if self.libraries.parses_models else bundled_probe()
+        return replace(runner, link_arguments=self.runner_flags)
 
     @property
     def applications(self) -> list[Application]:
@@ -142,8 +142,18 @@ class Planner:
     @property
     def is_static(self) -> bool:
         """Whether the program needs no other file at all."""
-        words = (*self.target.flags, *self.program.link_arguments)
-        return not (self.choices.shared or needs_dynamic_libc(words))
+        return self.choices.links_libc and not self._is_sanitized
+
+    @property
+    def has_cxx_runtime(self) -> bool:
+        """Whether the C++ library is inside the program."""
+        is_asked = not (self.choices.shared or self._is_sanitized)
+        return self.is_static or (is_asked and bool(static_cxx_runtime(self.target)))
+
+    @property
+    def _is_sanitized(self) -> bool:
+        target = self.target
+        return needs_dynamic_libc((*target.flags, *target.link_flags, *self.program.link_arguments))
 
     @property
     def program(self) -> Application:
@@ -160,7 +170,8 @@ class Planner:
     @property
     def _orders_got(self) -> bool:
         # In a dynamic link, which an SDK may be put to, the names would ask for GLIBC_PRIVATE.
-        return self.target.board.arch == "aarch64" and self.is_static and not self.is_for_sdk
+        is_prone = self.target.board.arch == "aarch64" and self.target.glibc is not None
+        return is_prone and self.is_static and not self.is_for_sdk
 
     @property
     def _lends_code(self) -> bool:

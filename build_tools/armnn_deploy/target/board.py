@@ -25,6 +25,8 @@ _Word = Annotated[str, _AnyCase, StringConstraints(pattern=r"^[a-z0-9][a-z0-9.+_
 _Version = Annotated[str, StringConstraints(pattern=r"^\d+(\.\d+)+$")]
 _Fpu = Literal["neon", "neon-fp16", "neon-vfpv4"]
 """Each has all the instructions of those before it."""
+_LATER_KEYS = ("dynamic_libc", "extensions", "link_flags", "toolchain")
+"""The first release had not these."""
 
 
 def _known(extensions: tuple[str, ...]) -> tuple[str, ...]:
@@ -36,7 +38,8 @@ def _known(extensions: tuple[str, ...]) -> tuple[str, ...]:
 
 def _fit_other_releases(schema: dict[str, Any]) -> None:
     schema["additionalProperties"] = True  # later releases may add keys
-    schema["required"].remove("extensions")  # and the first had not this one
+    for key in _LATER_KEYS:
+        schema["required"].remove(key)
 
 
 class Board(Settings):
@@ -61,9 +64,14 @@ class Board(Settings):
     memory_mb: PositiveInt
     qemu_cpu: _Word
     """`none` runs the programs on this machine itself."""
+    toolchain: Annotated[Literal["zig"] | None, _AnyCase] = None
+    """One that the tool installs, in place of `compiler`."""
     compiler: str
     sysroot: Path | None = None
     flags: tuple[str, ...] = ()
+    link_flags: tuple[str, ...] = ()
+    dynamic_libc: bool = False
+    """Programs take the C library from the board, and are static in all else."""
     tune: _Word | None = None
     """The CPU to schedule code for, if not `cpu`."""
     build_fpu: Annotated[_Fpu | None, _AnyCase] = None
@@ -103,13 +111,13 @@ class Board(Settings):
         import tomlkit
 
         values = self.model_dump(mode="json", include=keys, exclude={"extends"}, exclude_none=True)
-        if not self.extensions:
-            values.pop("extensions", None)  # so that earlier releases read it too
+        # Without the later keys that say nothing, earlier releases read it too.
+        values = {key: it for key, it in values.items() if it or key not in _LATER_KEYS}
         return tomlkit.dumps({"format": self.format, **values})
 
 
 def shipped_boards() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((DATA / "toolchains").glob("*.toml"))}
+    return dict(sorted((path.stem, path) for path in (DATA / "toolchains").glob("*.toml")))
 
 
 def named_targets() -> dict[str, Path]:
@@ -127,6 +135,9 @@ def _read(path: Path, extended_by: tuple[Path, ...]) -> Board:
     if path.resolve() in extended_by:
         raise InputError(f"{path} extends itself", "Name another board in `extends`.")
     own = read_toml(path)
+    if toolchain := str(own.get("toolchain", "")).strip().lower():
+        _require_whole_toolchain(toolchain, own, path)
+        own["compiler"] = toolchain
     inherited = {}
     if "extends" in own:
         parent = _board_file(str(own["extends"]).strip(), path.parent)
@@ -142,9 +153,25 @@ def _read(path: Path, extended_by: tuple[Path, ...]) -> Board:
     return board.model_copy(update=paths)
 
 
+def _require_whole_toolchain(toolchain: str, own: dict[str, Any], path: Path) -> None:
+    if toolchain != "zig":
+        hint = 'Write toolchain = "zig", or name any GCC or clang: compiler = "clang++".'
+        raise InputError(f"{path}: toolchain: unknown toolchain {toolchain!r}", hint)
+    if "sysroot" in own or own.get("compiler", toolchain) != toolchain:
+        raise InputError(
+            f'{path}: toolchain = "zig" brings its own compiler and C library',
+            "Leave out `compiler` and `sysroot`, or else `toolchain`.",
+        )
+
+
 def _inheritance(parent: Board, own: dict[str, Any]) -> dict[str, Any]:
-    """Whoever names a CPU or an FPU gets code for it, whatever the parent settled for."""
-    settled_for = {"cpu": ("tune", "extensions"), "fpu": ("build_fpu",)}
+    """Whoever names a CPU, an FPU or a compiler gets it, whatever the parent settled for."""
+    settled_for = {
+        "cpu": ("tune", "extensions"),
+        "fpu": ("build_fpu",),
+        "compiler": ("toolchain",),
+        "toolchain": ("sysroot", "dynamic_libc"),
+    }
     dropped = {it for key in own.keys() & settled_for for it in settled_for[key]}
     return parent.model_dump(exclude={"description", *dropped})
 

@@ -54,10 +54,11 @@ def extensions_of_cpu(board: "Board") -> tuple[str, ...] | None:
 
 
 def how_to_fit(board: "Board") -> str:
+    compiler = "clang++" if board.toolchain else board.compiler
     if board.is_native:
-        return f"Build it with {board.compiler}"
+        return f"Build it with {compiler}"
     fpu = f" -mfpu={board.fpu} -mfloat-abi={board.float_abi}" if board.fpu else ""
-    return f"Build it with {board.compiler} -mcpu={board.cpu}{fpu}"
+    return f"Build it with {compiler} -mcpu={board.cpu}{fpu}"
 
 
 def _beyond(needs: Attributes, board: "Board") -> Iterator[str]:

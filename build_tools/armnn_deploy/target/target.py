@@ -2,11 +2,14 @@
 
 import re
 import shutil
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from armnn_deploy.base import process
 from armnn_deploy.base.errors import InputError
+from armnn_deploy.target import zig
 from armnn_deploy.target.board import Board
 from armnn_deploy.target.extensions import (
     ARMV8_0_CORES,
@@ -16,23 +19,49 @@ from armnn_deploy.target.extensions import (
     in_order,
 )
 from armnn_deploy.target.own_sources import OwnSource, own_sources
-from armnn_deploy.target.tools import compiler_for, require_tools
+from armnn_deploy.target.sysroot import flags_for_sysroot
+from armnn_deploy.target.tools import compiler_for, gnu_objcopy_for, require_tools
 
 
 @dataclass(frozen=True)
 class Target:
     board: Board
-    """Its `extensions` include those that its `flags` ask the compiler for."""
+    """With the `flags` that its compiler turned out to need, and the `extensions` of those."""
     compiler: Path
     banner: str
     """The first line of `--version`, which has the distributor's revision too."""
     major_version: int
-    glibc: tuple[int, int]
+    glibc: tuple[int, int] | None
+    """None for musl, whose headers tell no version."""
     own_sources: tuple[OwnSource, ...]
     launcher: tuple[str, ...]
     """A program that every compilation goes through, such as ccache."""
     extensions_in_flags: tuple[str, ...] = ()
     """Those that the compiler may use in any code."""
+    triple: str = ""
+    is_clang: bool = False
+    cxx_library: Literal["stdc++", "c++"] = "stdc++"
+
+    @property
+    def libc_version(self) -> str:
+        """As lock files and the libraries' key have it."""
+        return ".".join(map(str, self.glibc)) if self.glibc else "musl"
+
+    @property
+    def runtime_libraries(self) -> tuple[str, str]:
+        return self.cxx_library, "c"
+
+    @property
+    def has_weak_threads(self) -> bool:
+        """Before 2.34, glibc kept threads and dlopen in libraries of their own."""
+        return self.glibc is not None and self.glibc < (2, 34)
+
+    @property
+    def link_flags(self) -> tuple[str, ...]:
+        """What every link is given after its inputs."""
+        # musl gives a thread 128 KB unless the program asks for more. This is glibc's usual size.
+        stacks = () if self.glibc else (f"-Wl,-z,stack-size={8 << 20}",)
+        return (*stacks, *self.board.link_flags)
 
     @property
     def needed_extensions(self) -> tuple[str, ...]:
@@ -57,20 +86,38 @@ class Target:
         return tuple(it for it in EXTENSIONS if it not in present)
 
     def binutil(self, name: str) -> Path:
-        """The `ar` or `objcopy` that belongs to this compiler."""
+        """The `ar`, `objcopy` or `ld.lld` that belongs to this compiler."""
         found = self._ask(f"-print-prog-name={name}")
-        return Path(shutil.which(found) or found)
+        path = Path(shutil.which(found) or found)
+        if self.is_clang and path.name == "objcopy":  # that one knows only this machine's CPU
+            gnu = gnu_objcopy_for(self.board).program
+            return Path(shutil.which(gnu) or self.binutil("llvm-objcopy"))
+        return path
 
     def library(self, name: str) -> Path:
         return Path(self._ask(f"-print-file-name={name}")).resolve()
 
+    def has_library(self, name: str) -> bool:
+        return Path(self._ask(f"-print-file-name={name}")).is_absolute()
+
     @property
-    def runtime_root(self) -> Path:
+    def runtime_root(self) -> Path | None:
         """The folder whose `lib` holds the dynamic loader, for an emulator."""
-        return self.board.sysroot or self.library("libc.so.6").parents[1]
+        if self.board.sysroot:
+            return self.board.sysroot
+        shared_libc = "libc.so.6" if self.glibc else "libc.so"
+        if not self.has_library(shared_libc):
+            return None
+        folders = self.library(shared_libc).parents
+        return next((it.parent for it in folders if it.name in ("lib", "lib64")), folders[1])
 
     def _ask(self, question: str) -> str:
         return process.run([self.compiler, *self.flags, question]).require().stdout.strip()
+
+
+def c_compiler_beside(compiler: Path) -> Path:
+    name = compiler.name.replace("clang++", "clang").replace("g++", "gcc").replace("c++", "cc")
+    return compiler.with_name(name)
 
 
 def _board_flags(board: Board) -> tuple[str, ...]:
@@ -94,32 +141,67 @@ def _with_extensions_of_flags(board: Board, compiler: Path) -> Board:
 
 
 def probe_target(board: Board, launcher: tuple[str, ...] = ()) -> Target:
-    require_tools([compiler_for(board)])
-    # Debian's cross compilers would quietly take their own headers instead.
+    if board.toolchain:
+        compiler = zig.provide_compiler(board)
+    else:
+        require_tools([compiler_for(board)])
+        compiler = Path(shutil.which(board.compiler) or board.compiler)
     if board.sysroot and not board.sysroot.is_dir():
         raise InputError(f"the sysroot {board.sysroot} is not a folder", "Check the board file.")
-    compiler = Path(shutil.which(board.compiler) or board.compiler)
-    triple = process.run([compiler, "-dumpmachine"]).require().stdout.strip()
-    if not triple.startswith(board.arch.removesuffix("v7")):
-        raise InputError(
-            f"{compiler} builds for {triple}, but {board.name} is {board.arch}",
-            "Name a cross compiler for this board in its file.",
-        )
-    probe = ["-x", "c++", "-E", "-dM", "-include", "features.h", "/dev/null"]
+    banner = process.run([compiler, "--version"]).require().stdout.partition("\n")[0]
+    board, triple = _aimed_at(board, compiler, is_clang="clang" in banner)
+    board = _with_flags(board, flags_for_sysroot(compiler, _board_flags(board), board.sysroot))
+
+    # The smallest header that leads to those of both the C and the C++ library.
+    probe = ["-x", "c++", "-E", "-dM", "-include", "cstdio", "/dev/null"]
     answer = process.run([compiler, *_board_flags(board), *probe])
-    macros = dict(re.findall(r"^#define (\w+) (\d+)$", answer.stdout, re.MULTILINE))
-    if not answer.ok or "__GLIBC__" not in macros:
+    if not answer.ok:
         raise InputError(
-            f"{compiler} cannot compile for {board.name} against glibc\n{answer.stderr}".strip(),
+            f"{compiler} cannot compile for {board.name}\n{answer.stderr}".strip(),
             "Check cpu, fpu, float_abi, flags and sysroot in the board file.",
         )
+    macros = dict(re.findall(r"^#define (\w+) ?(.*)$", answer.stdout, re.MULTILINE))
     return Target(
         _with_extensions_of_flags(board, compiler),
         compiler,
-        banner=process.run([compiler, "--version"]).require().stdout.partition("\n")[0],
-        major_version=int(macros["__GNUC__"]),
-        glibc=(int(macros["__GLIBC__"]), int(macros["__GLIBC_MINOR__"])),
+        banner=f"{banner} (Zig {zig.VERSION})" if board.toolchain else banner,
+        major_version=int(macros.get("__clang_major__") or macros["__GNUC__"]),
+        glibc=_glibc_among(macros, compiler),
         own_sources=own_sources(board),
         launcher=launcher,
         extensions_in_flags=defined_in(answer.stdout),
+        triple=triple,
+        is_clang="__clang__" in macros,
+        cxx_library="c++" if "_LIBCPP_VERSION" in macros else "stdc++",
+    )
+
+
+def _with_flags(board: Board, flags: Sequence[str]) -> Board:
+    return board.model_copy(update={"flags": (*flags, *board.flags)})
+
+
+def _aimed_at(board: Board, compiler: Path, *, is_clang: bool) -> tuple[Board, str]:
+    """Also returns the triple. One clang builds for every CPU, once it is told which."""
+    named = board.flags if is_clang else ()
+    triple = process.run([compiler, *named, "-dumpmachine"]).stdout.strip()
+    if triple.startswith(board.arch.removesuffix("v7")):
+        return board, triple
+    if is_clang and not any(flag.startswith(("-target", "--target")) for flag in named):
+        abi = {"hard": "eabihf", "softfp": "eabi", None: ""}[board.float_abi]
+        triple = f"{board.arch.removesuffix('v7')}-linux-gnu{abi}"
+        return _with_flags(board, [f"--target={triple}"]), triple
+    raise InputError(
+        f"{compiler} builds for {triple or 'no known CPU'}, but {board.name} is {board.arch}",
+        "Name a cross compiler for this board in its file.",
+    )
+
+
+def _glibc_among(macros: Mapping[str, str], compiler: Path) -> tuple[int, int] | None:
+    if "__GLIBC__" in macros and "__UCLIBC__" not in macros:
+        return int(macros["__GLIBC__"]), int(macros["__GLIBC_MINOR__"])
+    if "__DEFINED_FILE" in macros:  # musl names itself nowhere, but only it guards its types so
+        return None
+    raise InputError(
+        f"the C library of {compiler} is neither glibc nor musl",
+        'A static program needs none on the board: write toolchain = "zig" in the board file.',
     )

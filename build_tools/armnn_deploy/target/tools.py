@@ -42,14 +42,25 @@ def emulator_for(board: Board) -> list[Tool]:
 def compiler_for(board: Board) -> Tool:
     debian_compiler = re.fullmatch(r"(\w+-linux-gnu\w*)-g\+\+(-\d+)?", board.compiler)
     package = debian_compiler and f"g++{debian_compiler[2] or ''}-{debian_compiler[1]}"
-    package = "g++" if board.compiler == "g++" else package
+    package = {"g++": "g++", "clang++": "clang"}.get(board.compiler, package)
     return Tool(board.compiler, "compiles for the board", package)
 
 
+def debian_triple(board: Board) -> str:
+    return "arm-linux-gnueabihf" if board.arch == "armv7" else f"{board.arch}-linux-gnu"
+
+
+def gnu_objcopy_for(board: Board) -> Tool:
+    """For a clang that comes without one. It serves either float ABI, and any C library."""
+    triple = debian_triple(board)
+    package = f"binutils-{triple.replace('_', '-')}"
+    return Tool(f"{triple}-objcopy", "prunes archives, and strips programs", package)
+
+
 def tools_for(board: Board) -> list[Tool]:
+    linker = Tool("ld.lld", "links, and folds identical functions", "lld")
     return [
-        compiler_for(board),
-        Tool("ld.lld", "links, and folds identical functions", "lld"),
+        *([gnu_objcopy_for(board)] if board.toolchain else [compiler_for(board), linker]),
         Tool("cmake", "configures Arm NN and FlatBuffers", "cmake"),
         Tool("ninja", "builds Arm NN and FlatBuffers", "ninja-build"),
         *emulator_for(board),

@@ -11,6 +11,7 @@ from armnn_deploy.base.errors import InputError
 from armnn_deploy.check.fidelity import fidelity_of
 from armnn_deploy.model.model import read_model
 from armnn_deploy.model.onnx_conversion import converting
+from armnn_deploy.model.onnx_source.onnx_runtime import OnnxRuntime
 from support.onnx_graphs import noise
 from support.onnx_models import break_tanh, in_onnx_runtime, model_of, save, small_cnn, weights
 from support.tool import by_default, public_model
@@ -121,6 +122,29 @@ def test_the_operator_form_is_judged_node_by_node_too(judged, zero):
     scales = {"s": np.float32(0.02), "ws": np.float32(0.005)}
     _, fidelity = judged(model_of(text, **scales, z=zero, wz=np.int8(0), w=kernel))
     assert not fidelity.fault and not fidelity.objections and {1, 2, 3} <= fidelity.errors.keys()
+
+
+@pytest.mark.parametrize("activations", ["uint8", "int8"])
+@pytest.mark.parametrize(
+    "product",
+    [
+        "y = MatMulInteger(x, w)",
+        "y = MatMulInteger(x, w, z, wz)",
+        "q = QLinearMatMul(x, s, z, w, s, wz, big, z)  y = Cast <to = 6> (q)",
+        "q = com.microsoft.QGemm(x, s, z, w, s, wz, k, big, z)  y = Cast <to = 6> (q)",
+        "y = If(yes) <then_branch = a () => (int32[1,8] t) { t = MatMulInteger(x, w) },"
+        " else_branch = b () => (int32[1,8] e) { e = MatMulInteger(x, w) }>",
+    ],
+)
+def test_the_reference_multiplies_the_largest_bytes_exactly(tmp_path, activations, product):
+    x, w = np.full((1, 16), np.iinfo(activations).max, activations), np.full((16, 8), 127, np.int8)
+    zeros = {"z": x.dtype.type(0), "wz": np.int8(0), "k": np.zeros(8, np.int32)}
+    scales = {"s": np.float32(1), "big": np.float32(16 * 127), "yes": np.bool_(True)}
+    text = f"({activations}[1,16] x) => (int32[1,8] y) {{ {product} }}"
+    model = read_model(save(model_of(text, w=w, **zeros, **scales), tmp_path / "model.onnx"), {})
+    with OnnxRuntime(model.source, model.graph) as reference:
+        found = reference.run(["y"], {model.graph.inputs[0]: x[None]})["y"]
+    assert (found == x.astype(int) @ w // (scales["big"] if "big" in product else 1)).all()
 
 
 def test_rounding_that_the_network_amplifies_is_no_fault(judged):

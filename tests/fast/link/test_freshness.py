@@ -8,10 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from packaging.version import Version
 
 from armnn_deploy.base.errors import DeployError
 from armnn_deploy.link.freshness.driver import variables
 from armnn_deploy.link.plan import EditedArchive
+from armnn_deploy.target.tools import Tool
 from support.tiny_plans import LLD, PREFIX, library, script, write
 
 FROM_LIBRARY = ('extern "C" int value();', "#define VALUE value()")
@@ -297,7 +299,9 @@ def test_a_header_that_is_saved_under_the_compiler(tiny, tmp_path, monkeypatch, 
     tiny.flags = [f"-I{tiny.folder}/last"]
     monkeypatch.setenv("CCACHE_PREFIX", str(script(tmp_path / "editor", editor)))
     tiny.launcher = ["ccache" if "ccache" in save else tmp_path / "editor"]
-    assert (tiny.build(), tiny.inputs.holds()) == (3 - value, False)
+    # From 4.9.1, ccache sees the change too, and compiles once more.
+    again = "ccache" in save and Version(Tool("ccache", "", None).version()) >= Version("4.9.1")
+    assert (tiny.build(), tiny.inputs.holds()) == (value if again else 3 - value, False)
     assert (tiny.build(), tiny.inputs.holds()) == (value, True)
 
     header(tiny.folder / "last/v.h", 1)

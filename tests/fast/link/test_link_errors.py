@@ -16,7 +16,7 @@ SOURCES = {
     "int noise() { return getpwnam() + getgrgid() + getpwuid(); }",
 }
 REASONS = {
-    "needy.o": r"undefined (reference to|symbol:) .?lacking",
+    "needy.o": r"undefined (reference to|symbol:( needy\.o:)?) .?lacking",  # mold 1.0 has the file
     "again.o": r"(multiple definition of|duplicate symbol).*main",
     "-lnowhere": r"(cannot find|unable to find|not found).*nowhere",
     "-Wl,--nonsense": r"(unrecognized|unknown).*--nonsense|--nonsense: unknown",

@@ -8,7 +8,7 @@ from armnn_deploy.base.errors import InputError
 from armnn_deploy.target.board import Board, load_board, named_targets, shipped_boards
 from armnn_deploy.target.target import probe_target
 from support.boards import extending, yocto_environment
-from support.tool import ROOT, WANDBOARD, deploy
+from support.tool import MUSL, ROOT, WANDBOARD, deploy
 
 
 def flags_of(target):
@@ -26,10 +26,11 @@ def test_targets_lists_a_board_for_each_cpu():
     assert [row.split()[0] for row in rows] == [*shipped_boards(), "host"]
 
 
-def test_what_targets_shows_of_one_board_is_a_board_file(tmp_path):
+@pytest.mark.parametrize("name", ["armv7-raspberrypi2", MUSL])
+def test_what_targets_shows_of_one_board_is_a_board_file(tmp_path, name):
     path = tmp_path / "copy.toml"
-    path.write_text(deploy("targets", "--target", "armv7-raspberrypi2").stdout)
-    original = load_board("armv7-raspberrypi2")
+    path.write_text(deploy("targets", "--target", name).stdout)
+    original = load_board(name)
     assert load_board(str(path)) == original.model_copy(update={"extends": None})
 
 
@@ -51,6 +52,14 @@ def test_each_files_paths_start_at_its_own_folder(tmp_path):
     assert board.sysroot == tmp_path / "common/root"
 
 
+def test_a_toolchain_and_a_compiler_each_replace_an_inherited_other(tmp_path):
+    extending(tmp_path / "sdk.toml", compiler="$CXX", sysroot="root", dynamic_libc=True)
+    zig = load_board(str(extending(tmp_path / "zig.toml", "sdk.toml", toolchain=" Zig")))
+    assert (zig.toolchain, zig.sysroot, zig.dynamic_libc) == ("zig", None, False)
+    clang = load_board(str(extending(tmp_path / "clang.toml", "zig.toml", compiler="clang++")))
+    assert (clang.toolchain, clang.compiler) == (None, "clang++")
+
+
 def test_naming_a_cpu_or_fpu_ends_the_parents_compromise(tmp_path):
     path, parent = tmp_path / "mine.toml", "armv7-raspberrypi2"
     assert flags_of(extending(path, parent, memory_mb=512)) == flags_of(WANDBOARD)
@@ -67,6 +76,9 @@ def test_naming_a_cpu_or_fpu_ends_the_parents_compromise(tmp_path):
         ({"parent": "armv7-wandbord"}, "unknown board armv7-wandbord"),
         ({"build_fpu": "neon-vfpv4"}, "has instructions that neon lacks"),
         ({"armnn_source": "."}, "is not the source folder of armnn"),
+        ({"toolchain": "clang"}, "unknown toolchain 'clang'"),
+        ({"toolchain": "zig", "compiler": "g++"}, "brings its own compiler"),
+        ({"toolchain": "zig", "sysroot": "."}, "brings its own compiler"),
         ({"sysroot": "absent"}, "sysroot .*absent is not a folder"),
     ],
 )

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from armnn_deploy.base.templates import render
 from armnn_deploy.build.pruning.pruner import Pruning
-from armnn_deploy.libraries.pinned.runtime_cuts import RUNTIME_LIBRARIES
 from armnn_deploy.libraries.pinned.symbols import ACL
 from armnn_deploy.link.choices import advice_to_prefer
 from armnn_deploy.link.exception_tables import takes_tied_tables
@@ -29,9 +28,9 @@ def pruned_plan(planner: Planner, pruning: Pruning) -> LinkPlan:
     }
     stand_ins = [planner.compiler.generated(name) for name in sources]
 
-    runtime = {name: f"toolchain/lib{name}.a" for name in RUNTIME_LIBRARIES}
+    runtime = {name: f"toolchain/lib{name}.a" for name in planner.target.runtime_libraries}
     # An SDK meets any linker, and a relink kit may fall back on the compiler's own.
-    linkers = (Path("ld.lld"), planner.target.binutil("ld"))
+    linkers = map(planner.target.binutil, ("ld.lld", "ld"))
     ties = not planner.is_for_sdk and all(map(takes_tied_tables, linkers))
     weakened = {
         name: EditedArchive(
@@ -59,9 +58,7 @@ def pruned_plan(planner: Planner, pruning: Pruning) -> LinkPlan:
         objects = tuple(unit.object for unit in stand_ins)
         own = [planner.own_part(application), Argument(objects, "stand-ins for what is cut")]
         if runtime_copies:
-            own.append(
-                Argument(("-Lweakened",), "where the compiler is to find libstdc++ and libc")
-            )
+            own.append(Argument(("-Lweakened",), "where to find the C and C++ libraries"))
         return replace(pruned.program(application.name, own), also_reads=runtime_copies)
 
     return replace(

@@ -15,7 +15,6 @@ from armnn_deploy.libraries.pinned.cuts import FOR_OTHER_CPUS, TUNED_KERNEL, Rul
 from armnn_deploy.libraries.pinned.needs import Needs
 from armnn_deploy.libraries.pinned.owners import handler_key, qualified_name
 from armnn_deploy.libraries.pinned.parser import parser_support
-from armnn_deploy.libraries.pinned.runtime_cuts import RUNTIME_LIBRARIES
 from armnn_deploy.libraries.pinned.symbols import (
     ACL,
     ADD_LAYER,
@@ -78,12 +77,12 @@ def choose_cuts(
 
 
 def pruner_for(libraries: Libraries, full_runner: Runner, runtime_of: Target | None) -> "Pruner":
-    """`runtime_of` is only for armnn-run: the target whose libstdc++ and libc are cut too."""
+    """`runtime_of` is only for armnn-run: the target whose C and C++ libraries are cut too."""
     archives = [*libraries.archives]
     if full_runner.has_tuned_kernels:
         archives.append(full_runner.program.with_name(Path(KERNELS).name))
     if runtime_of:
-        archives += [runtime_of.library(f"lib{name}.a") for name in RUNTIME_LIBRARIES]
+        archives += [runtime_of.library(f"lib{name}.a") for name in runtime_of.runtime_libraries]
     return Pruner(archives, is_for_runner=runtime_of is not None)
 
 

@@ -130,7 +130,9 @@ def _without_paths(board: Board) -> Board:
     dropped = dict.fromkeys(
         ("extends", "sysroot", "armnn_source", "acl_source", "glibc", "glibcxx")
     )
-    own = {"description": "", "flags": tuple(flag for flag in board.flags if "/" not in flag)}
+    own: dict[str, object] = {"description": ""}
+    for key in ("flags", "link_flags"):
+        own[key] = tuple(flag for flag in getattr(board, key) if "/" not in flag)
     if board.sysroot or "/" in board.compiler:
-        own |= {"compiler": usual_board(board.arch).compiler, "flags": ()}
+        own |= {"compiler": usual_board(board.arch).compiler, "flags": (), "link_flags": ()}
     return board.model_copy(update={**dropped, **own})

@@ -68,7 +68,7 @@ _TUNED_TYPES = {"Q8": "8-bit ", "F32": "float32 ", None: ""}
 _PROFILING_CLIENT = re.compile(
     r"^arm::pipe::(\w+CommandHandler::operator\(\)"
     r"|(Send(Counter|Timeline)Packet|TimelineUtilityMethods|CounterDirectory|BackendProfiling)"
-    r"::(Send|Create|Declare|Mark|Record|Register|Report)\w+)$"
+    r"::(Send(?!CounterPacket$|TimelinePacket$)|Create|Declare|Mark|Record|Register|Report)\w+)$"
     r"|^arm::pipe::((PeriodicCounterCapture|SendThread)::Start|CounterIdMap::RegisterMapping"
     r"|ProfilingConnectionFactory::GetProfilingConnection)$"
     r"|^armnn::(LoadedNetwork::SendNetworkStructure|ArmNNProfilingServiceInitialiser::Initialise\w+)$"
@@ -96,7 +96,7 @@ class Rules:
             "TFLite's kernels for other types": self.tflite_kernel,
             "profiling client": self.profiling,
             "what armnn-run never asks for": self.unasked,
-            "libstdc++ and libc": unused_by_runner,
+            "the C and C++ libraries": unused_by_runner,
         }
 
     def parser_handler(self, function: str) -> str | None:

@@ -21,6 +21,7 @@ _LINE_MARKER = re.compile(rb"\n# \d.*")
 _HAS_INCLUDE = re.compile(rb'__has_include\w*\s*\(\s*(?:[<"]([^>"\n]+)[>"])?')
 _LIKE_A_HEADER = re.compile(rb'[<"](\w[\w./+-]*|\.\.?/[\w./+-]+)[>"]|\b(\w[\w./+-]*\.h\w*)')
 _ASSEMBLER_READS = re.compile(rb'\.(?i:incbin|include)[\s\\"]')
+_INCBIN = re.compile(rb'\.incbin\s+(?:"\s*")?(?:\\?"|\\042)([^"\\]+)(?:\\?"|\\042)')
 _SEARCHED = re.compile(r'^ignoring \w+ directory "(.*)"$|^ (\S.*)', re.MULTILINE)
 _OWN_DEPENDENCY_FILE = re.compile(r"-MM?D$|-Wp,-MM?D,")
 _CLOCK = "armnn_deploy_clock"
@@ -73,8 +74,13 @@ def _ask_compiler(
         ignored or used for ignored, used in _SEARCHED.findall(search) if " -E " not in used
     }
 
-    embedded = set()
-    if _ASSEMBLER_READS.search(text):
+    embedded: set[str] = set()
+    if (reads := len(_ASSEMBLER_READS.findall(text))) and "clang version" in answer.stderr:
+        # Its own assembler lists nothing. So each file must be named in full, and lie right there.
+        embedded = set(map(os.fsdecode, included := _INCBIN.findall(text)))
+        if len(included) < reads or not all((work / path).is_file() for path in embedded):
+            return None
+    elif reads:
         assembling = ("-c", "-pipe", "-w", "-fno-lto", "-Xassembler", f"--MD={listing}")
         if not driver.ask([*command, *assembling, "-o", output], work).ok:
             return None

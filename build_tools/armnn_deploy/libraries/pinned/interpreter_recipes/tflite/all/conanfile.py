@@ -93,11 +93,13 @@ class Tflite(ConanFile):
             link = Path(f"{dependency.ref.name}.include")
             link.symlink_to(Path(dependency.package_folder, "include"))
             includes.append(f"-I{link}")
+        # clang has no other format, and no such flag.
+        names_half = self.settings.compiler == "gcc" and str(self.settings.arch).startswith("armv7")
         compiler = [
             *self.conf.get("user.armnn_deploy.tools:launcher"),
             self.conf.get("tools.build:compiler_executables")["cpp"],
             *self.conf.get("user.armnn_deploy.tools:flags"),
-            *(["-mfp16-format=ieee"] if str(self.settings.arch).startswith("armv7") else []),
+            *(["-mfp16-format=ieee"] if names_half else []),
             *FLAGS,
             *includes,
         ]

@@ -3,9 +3,6 @@ sources:
     url: https://snapshot.debian.org/file/39648b89979253c9713fe7f2d7f107eaec141ddc
     filename: armnn_23.08.orig.tar.xz
     sha256: d5a0c4b3c39e201c7409e8b85c50e5e3b3850fd403db6aac26cbc85bce243a2e
-debian:
-  package: armnn
-  suites: [trixie]
 patches:
   "23.08":
     - patch_file: patches/need-no-c-compiler.patch

@@ -4,7 +4,7 @@ from pathlib import Path
 from conan import ConanFile
 from conan.tools.cmake import CMake, CMakeToolchain, cmake_layout
 from conan.tools.env import Environment
-from conan.tools.files import apply_conandata_patches, copy, export_conandata_patches, get
+from conan.tools.files import apply_conandata_patches, copy, export_conandata_patches, get, save
 
 # In an order that links. Each is a CMake target and an archive.
 LIBRARIES = ("armnnTfLiteParser", "armnn", "armnnUtils", "pipeClient", "pipeCommon", "fmt")
@@ -50,6 +50,7 @@ class Armnn(ConanFile):
     def source(self) -> None:
         get(self, **self.conan_data["sources"][self.version], strip_root=True)
         apply_conandata_patches(self)
+        save(self, "CMakeLists.txt", "\narrange_targets()\n", append=True)
 
     def generate(self) -> None:
         # Conan names its folders at random. ccache finds its results again if every path is

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from conan import ConanFile
 from conan.tools.cmake import CMake, CMakeToolchain, cmake_layout
-from conan.tools.files import copy, get
+from conan.tools.files import apply_conandata_patches, copy, export_conandata_patches, get
 
 # The TFLite parser needs this object alone; the rest of the library serves `flatc`.
 UTILITIES = "CMakeFiles/flatbuffers.dir/src/util.cpp.o"
@@ -16,11 +16,15 @@ class Flatbuffers(ConanFile):
     package_type = "static-library"
     settings = "os", "arch", "compiler", "build_type"
 
+    def export_sources(self) -> None:
+        export_conandata_patches(self)
+
     def layout(self) -> None:
         cmake_layout(self, src_folder="src")
 
     def source(self) -> None:
         get(self, **self.conan_data["sources"][self.version], strip_root=True)
+        apply_conandata_patches(self)
 
     def generate(self) -> None:
         toolchain = CMakeToolchain(self)
