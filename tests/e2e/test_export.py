@@ -133,6 +133,20 @@ def test_a_build_for_this_machine_is_told_to_use_a_toolchain_file(sdk, tmp_path)
     assert "This Arm NN is for armv7" in said
 
 
+def test_the_recipes_come_with_the_sdk(sdk):
+    listed = json.loads((sdk / "armnn-sdk.json").read_text())["files"]
+    assert "buildroot/package/armnn-run/armnn-run.mk" in listed
+    assert "yocto/meta-armnn-run/recipes-apps/armnn-run/armnn-run_0.bb" in listed
+
+
+@pytest.mark.slow
+def test_a_project_that_can_have_no_recipes_still_gets_its_sdk(tmp_path):
+    project = new_project(tmp_path / "app", 'requires = ["zlib/1.3.1"]')
+    assert "note [no-recipes]" in deploy("export", "--out", "sdk", cwd=project).stdout
+    assert (project / "sdk/lib/libarmnn.a").exists()
+    assert not (project / "sdk/buildroot").exists()
+
+
 def test_no_file_knows_the_cache_or_the_first_folder(sdk):
     for path in filter(os.path.isfile, sdk.rglob("*")):
         for place in (cache_home(), sdk.parent):

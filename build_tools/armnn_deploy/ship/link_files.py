@@ -9,7 +9,7 @@ from pathlib import Path
 
 from armnn_deploy.target.target import Target
 
-_RUNTIME = re.compile(r"c|m|mvec|dl|rt|pthread|util|resolv|anl|stdc\+\+(fs)?|supc\+\+|gcc(_eh)?")
+_RUNTIME = re.compile(r"c|m|mvec|dl|rt|pthread|util|resolv|anl|(std|sup)?c\+\+(fs|abi)?|gcc(_eh)?")
 _TAKES_A_PATH = ("-L", "-B", "-l", "--sysroot")
 
 

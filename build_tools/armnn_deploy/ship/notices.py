@@ -1,6 +1,6 @@
 """The licence notices that must travel with a program."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from armnn_deploy.base.locations import DATA
@@ -8,19 +8,16 @@ from armnn_deploy.base.templates import render
 from armnn_deploy.libraries.libraries import Libraries
 from armnn_deploy.libraries.recipes import all_recipes
 from armnn_deploy.libraries.required.required_packages import RequiredPackage
+from armnn_deploy.ship.runtime import RuntimePart
 from armnn_deploy.ship.system_packages import owner_of
 from armnn_deploy.target.target import Target
-
-# Where a toolchain without dpkg keeps them, from its sysroot or from the folder above its lib.
-_GLIBC_FOLDERS = ("usr/share/licenses/glibc*", "share/licenses/glibc*")
-_LGPL = "usr/share/common-licenses/LGPL-2.1"
 
 
 def render_notices(
     libraries: Libraries,
     target: Target,
     *,
-    static: bool,
+    runtime: Sequence[RuntimePart] = (),
     required: Sequence[RequiredPackage] = (),
     further_libraries: Sequence[Path] = (),
 ) -> str:
@@ -33,43 +30,23 @@ def render_notices(
         texts |= {} if found else {title: None}
     owners = filter(None, (owner_of(path.resolve(), target) for path in further_libraries))
     system_packages = list(dict.fromkeys(owners))
-    texts |= {f"{it.name} {it.version}": _first([it.copyright]) for it in system_packages}
-    texts |= glibc_texts(target) if static else {}
+    for it in system_packages:
+        texts[f"{it.name} {it.version}"] = it.copyright if it.copyright.is_file() else None
+    texts |= {title: path for part in runtime for title, path in part.texts.items()}
+    glibc = next((owner_of(it.archive, target) for it in runtime if it.name == "glibc"), None)
     return render(
         "notices.txt.j2",
         packages=packages,
         system_packages=system_packages,
         sources=_sources_to_name(libraries),
         homepages={it.name: it.homepage for it in required if it.homepage},
-        target=target,
-        static=static,
-        glibc=owner_of(target.library("libc.a"), target) if static else None,
+        runtime=runtime,
+        glibc=glibc,
         texts={
             title: path and path.read_text("utf-8", errors="replace").strip()
             for title, path in texts.items()
         },
     )
-
-
-def glibc_texts(target: Target) -> dict[str, Path | None]:
-    """None stands for one that is missing. Only the LGPL is the same for every glibc."""
-    archive = target.library("libc.a")
-    owner, roots = owner_of(archive, target), [target.board.sysroot, *archive.parents[1:3]]
-
-    def kept(name: str) -> list[Path]:
-        patterns = [f"{folder}/{name}" for folder in _GLIBC_FOLDERS]
-        return [path for root in roots if root for it in patterns for path in sorted(root.glob(it))]
-
-    return {
-        "GNU C Library": _first([Path("/", _LGPL), *kept("COPYING.LIB")]),
-        "GNU C Library: the BSD, ISC, Sun and other terms of its parts (its file LICENSES)": _first(
-            [owner.copyright] if owner else kept("LICENSES")
-        ),
-    }
-
-
-def _first(paths: Iterable[Path]) -> Path | None:
-    return next(filter(Path.is_file, paths), None)
 
 
 def _sources_to_name(libraries: Libraries) -> dict[str, str]:

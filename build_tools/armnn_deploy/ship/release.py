@@ -10,7 +10,8 @@ from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.progress import say
 from armnn_deploy.link.choices import SHARED_LIBRARIES
 from armnn_deploy.ship.link_files import outside_libraries, spelled_out
-from armnn_deploy.ship.notices import glibc_texts, render_notices
+from armnn_deploy.ship.notices import render_notices
+from armnn_deploy.ship.runtime import runtime_parts
 from armnn_deploy.ship.tarball import SUMS, tarball_of
 
 if TYPE_CHECKING:  # a repeated build must not pay for these imports
@@ -30,8 +31,9 @@ def paperwork(
     planner, required = prepared.planner, request.environment.required.packages
     target, program, static = planner.target, planner.program, planner.is_static
     further = outside_libraries(spelled_out(program.link_arguments, target, static=static))
+    runtime = runtime_parts(target, libc=static, cxx=planner.has_cxx_runtime)
     text = render_notices(
-        planner.libraries, target, static=static, required=required, further_libraries=further
+        planner.libraries, target, runtime=runtime, required=required, further_libraries=further
     )
     notices = {"NOTICES.txt": text.encode()}
     if not release:
@@ -50,7 +52,7 @@ def paperwork(
         planner.libraries,
         target,
         version=_version(request),
-        static=static,
+        runtime=runtime,
         required=required,
         further_libraries=further,
         models=models,
@@ -67,11 +69,9 @@ def paperwork(
     scripts = [name for name, path in request.release_files.items() if os.access(path, os.X_OK)]
     folder = release.tarball.removesuffix(".tar.gz")
     papers = {**notices, release.tarball: tarball_of(folder, files | own, [*binaries, *scripts])}
-    if static:
-        if lacking := [title for title, path in glibc_texts(target).items() if not path]:
-            say(
-                f"warning: NOTICES.txt lacks what the toolchain does not have: {'; '.join(lacking)}"
-            )
+    if lacking := [title for part in runtime for title, path in part.texts.items() if not path]:
+        say(f"warning: NOTICES.txt lacks what the toolchain does not have: {'; '.join(lacking)}")
+    if static and target.glibc:
         kit = {**notices, **relink_kit(prepared.plan(), work, target)}
         papers[release.kit] = tarball_of(release.kit.removesuffix(".tgz"), kit, [SCRIPT])
     return papers

@@ -12,6 +12,7 @@ from armnn_deploy.base import process
 from armnn_deploy.base.templates import render
 from armnn_deploy.elf.archive import archive_of, read_members
 from armnn_deploy.link.plan import LinkPlan
+from armnn_deploy.link.plan_tools import LINKER_NAMES
 from armnn_deploy.ship.link_files import spelled_out, split_path
 from armnn_deploy.target.target import Target
 
@@ -42,7 +43,8 @@ def relink_kit(plan: LinkPlan, work: Path, target: Target) -> dict[str, bytes]:
         "relink.sh.j2",
         name=binary.name,
         target=target,
-        machine=process.run([target.compiler, "-dumpmachine"]).require().stdout.strip(),
+        compiler="clang++" if target.is_clang else f"{target.triple}-g++",
+        linker_names=LINKER_NAMES,
         board_flags=shlex.join(filter(None, (_relocated(it, outside) for it in target.flags))),
         folding="".join(_FOLDING.findall(" ".join(words))),
         words=[_FOLDING.sub("", word) for word in words if word],
@@ -59,7 +61,7 @@ def _relocated(word: str, outside: dict[Path, str]) -> str:
     for text, path in split_path(word):
         if path and path.is_file():
             pieces.append(text + outside.setdefault(path, f"more/{len(outside) + 1}/{path.name}"))
-        elif not (path and text.startswith(("-L", "-B", "-I", "--sysroot"))):
+        elif not (path and text.startswith(("-L", "-B", "-I", "-isystem", "--sysroot"))):
             pieces.append(f"{text}{path or ''}")
     return "" if pieces == ["-Wl"] else ",".join(pieces)
 

@@ -18,15 +18,14 @@ from cyclonedx.model.tool import ToolRepository
 from cyclonedx.output.json import JsonV1Dot6
 from packageurl import PackageURL
 
-from armnn_deploy.base import process
 from armnn_deploy.base.files import sha256_of
 from armnn_deploy.libraries.libraries import Libraries, Package
 from armnn_deploy.libraries.recipes import all_recipes
 from armnn_deploy.libraries.required.required_packages import RequiredPackage
+from armnn_deploy.ship.runtime import RuntimePart
 from armnn_deploy.ship.system_packages import owner_of
 from armnn_deploy.target.target import Target
 
-_GCC_RUNTIME_LICENCE = "GPL-3.0-or-later WITH GCC-exception-3.1"
 # What Arm NN's sources carry in third-party/, each with the header that has its version.
 _BUNDLED = {
     "fmt": ("MIT", "core.h"),
@@ -54,7 +53,7 @@ def render_sbom(
     libraries: Libraries,
     target: Target,
     *,
-    static: bool,
+    runtime: Sequence[RuntimePart],
     further_libraries: Sequence[Path],
     models: Mapping[str, bytes],
     version: str = "",
@@ -68,7 +67,7 @@ def render_sbom(
         *map(_package, libraries.packages),
         *map(_required, required),
         _component("armnn-deploy", version=own_version, licence="MIT"),
-        *(_runtime(target, systems) if static else ()),
+        *(_file(_runtime(it), it.archive, target, systems) for it in runtime),
         *(_file(_component(it.name), it, target, systems) for it in further_libraries),
         *_contents(models, ComponentType.MACHINE_LEARNING_MODEL),
         *_contents(files, ComponentType.FILE),
@@ -193,21 +192,9 @@ def _required(package: RequiredPackage) -> Component:
     return component
 
 
-def _runtime(target: Target, systems: set[tuple[str, str]]) -> list[Component]:
+def _runtime(part: RuntimePart) -> Component:
     """A CPE name has upstream's version, which is all that its database knows."""
-    glibc = ".".join(map(str, target.glibc))
-    gcc = process.run([target.compiler, "-dumpfullversion"]).require().stdout.strip()
-    return [
-        _file(
-            _component(name, version=version, licence=licence, product=product),
-            *(target.library(file), target, systems),
-        )
-        for name, file, product, version, licence in (
-            ("glibc", "libc.a", "gnu:glibc", glibc, "LGPL-2.1-or-later"),
-            ("libstdc++", "libstdc++.a", "gnu:gcc", gcc, _GCC_RUNTIME_LICENCE),
-            ("libgcc", "libgcc.a", "gnu:gcc", gcc, _GCC_RUNTIME_LICENCE),
-        )
-    ]
+    return _component(part.name, version=part.version, licence=part.licence, product=part.product)
 
 
 def _file(

@@ -1,21 +1,25 @@
 """`export`: make an SDK, prove it with the runner, and only then write it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from armnn_deploy.base.errors import InputError
 from armnn_deploy.base.files import write_atomically
-from armnn_deploy.base.findings import has_errors
+from armnn_deploy.base.findings import Finding, Severity, has_errors
 from armnn_deploy.build.preparation import prepare
 from armnn_deploy.build.proof import prove
 from armnn_deploy.build.publisher import Content, Publisher
-from armnn_deploy.build.request import ModelChoices
+from armnn_deploy.build.request import model_choices
 from armnn_deploy.build.summary import Summary
 from armnn_deploy.elf.archive import archive_of, read_members
 from armnn_deploy.libraries.environment import Environment
-from armnn_deploy.link.choices import LinkChoices
+from armnn_deploy.link.choices import for_own_programs, link_choices
 from armnn_deploy.link.compiler import HELPER_HEADERS
 from armnn_deploy.link.scons import execute
 from armnn_deploy.link.workspace import working_for
+from armnn_deploy.ship.distributions.packaging_files import FOLDERS, Packaging, packaging
 from armnn_deploy.ship.notices import render_notices
 from armnn_deploy.ship.sdk_files import render_sdk_files
 from armnn_deploy.ship.sdk_plan import ARCHIVE, SHARED_LIBRARY, plan_sdk
@@ -32,14 +36,17 @@ _C_API_HEADERS = (
 )
 
 
-def export(environment: Environment, out: Path, link: LinkChoices, models: ModelChoices) -> Summary:
+def export(environment: Environment, out: Path, options: Mapping[str, Any]) -> Summary:
+    # An SDK serves any program, so the project's models and backends have no say in it.
+    link, models = link_choices(environment, None, options), model_choices(None, options)
     environment.hold_to_lock()
     with working_for(out) as work:
-        publisher = Publisher(out, "armnn-sdk.json", "export")
+        link = for_own_programs(link, environment.target)
+        publisher = _publisher(out)
         prepared = prepare(environment, None, link, models, for_any_program=True)
         prepared = replace(prepared, planner=replace(prepared.planner, is_for_sdk=True))
         target, libraries = environment.target, environment.libraries
-        sdk = plan_sdk(prepared.plan(), target)
+        sdk = plan_sdk(prepared.plan(), prepared.planner)
         execute(sdk.plan, work, "Compiling the SDK")
         archive = archive_of([member for part in sdk.parts for member in read_members(work / part)])
         write_atomically(work / ARCHIVE, archive)
@@ -57,9 +64,16 @@ def export(environment: Environment, out: Path, link: LinkChoices, models: Model
         }
         findings = (*audit.findings, *prepared.findings, *proof.findings, *shared.findings)
         if not has_errors(findings):
+            try:
+                recipes = packaging(environment, out, options)
+            except InputError as error:  # the SDK is of use without them
+                recipes = Packaging({}, {})
+                message = f"There are no recipes for Buildroot and Yocto: {error.message}"
+                findings += (Finding("no-recipes", Severity.NOTE, message, error.hint),)
             files: dict[str, Content] = {
+                **recipes.files,
                 ARCHIVE: archive,
-                "NOTICES.txt": render_notices(libraries, target, static=False),
+                "NOTICES.txt": render_notices(libraries, target),
                 **prepared.model_outputs,
                 **_headers(libraries.public_headers, HELPER_HEADERS),
                 **_c_api_headers(libraries.c_api_headers if libraries.parses_models else None),
@@ -74,7 +88,24 @@ def export(environment: Environment, out: Path, link: LinkChoices, models: Model
                 f"cmake --toolchain {out / 'toolchain.cmake'}",
                 f"PKG_CONFIG_PATH={out / 'lib/pkgconfig'} pkg-config --cflags --libs armnn",
             ]
+            rows |= recipes.rows
         return Summary("Exported", out, rows, findings)
+
+
+def export_recipes(environment: Environment, out: Path, options: Mapping[str, Any]) -> Summary:
+    """Needs no compiler, except to hold it to the lock file. An SDK in the folder stays."""
+    if environment.locked:
+        environment.hold_to_lock()
+    with working_for(out):
+        publisher, recipes = _publisher(out), packaging(environment, out, options)
+        publisher.publish(recipes.files)
+        earlier = publisher.files.keys() - recipes.files.keys()
+        publisher.remove(name for name in earlier if name.startswith(FOLDERS))
+    return Summary("Exported", out, recipes.rows, ())
+
+
+def _publisher(out: Path) -> Publisher:
+    return Publisher(out, "armnn-sdk.json", "export")
 
 
 def _headers(*folders: Path) -> dict[str, bytes]:

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from armnn_deploy.base.templates import render
+from armnn_deploy.device.shown_cpu import cpu_files, cpu_option
 from armnn_deploy.ship.sdk_plan import SHARED_LIBRARY, link_options
-from armnn_deploy.target.target import Target
+from armnn_deploy.target.target import Target, c_compiler_beside
 
 _TEMPLATES = {
     "toolchain.cmake": "toolchain.cmake",
@@ -22,14 +23,14 @@ _TEMPLATES = {
 }
 # Those that every board needs, and those that the audit reads.
 _BOARD_KEYS = {"name", "arch", "cpu", "fpu", "float_abi", "cores", "memory_mb", "qemu_cpu"}
-_BOARD_KEYS |= {"compiler", "extensions", "glibc", "glibcxx"}
+_BOARD_KEYS |= {"compiler", "toolchain", "extensions", "glibc", "glibcxx"}
 
 
 def render_sdk_files(
     target: Target, version: str, backends: Sequence[str], *, has_shared_library: bool
 ) -> dict[str, str]:
     board, compiler = target.board, target.compiler
-    c_compiler = compiler.with_name(compiler.name.replace("g++", "gcc").replace("c++", "cc"))
+    named = board if board.toolchain else board.model_copy(update={"compiler": compiler.name})
     values = {
         "board": board,
         "version": version,
@@ -37,9 +38,12 @@ def render_sdk_files(
         "link_options": link_options(target),
         "shared_library": SHARED_LIBRARY if has_shared_library else None,
         "cxx": _as_typed(compiler),
-        "cc": _as_typed(c_compiler),
+        "cc": _as_typed(c_compiler_beside(compiler)),
         "flags": shlex.join(target.flags),
+        "cxx_library": target.cxx_library,
         "runtime_root": target.runtime_root,
+        "cpu_option": cpu_option(board),
+        "cpu_files": cpu_files(board, board.cores),
         "tool_folder": sysconfig.get_path("scripts"),
         "quoted": _cmake_string,
     }
@@ -47,7 +51,7 @@ def render_sdk_files(
     templates = _TEMPLATES | shared
     return {
         **{name: render(f"sdk/{template}.j2", **values) for name, template in templates.items()},
-        "board.toml": board.model_copy(update={"compiler": compiler.name}).to_toml(_BOARD_KEYS),
+        "board.toml": named.to_toml(_BOARD_KEYS),
     }
 
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from armnn_deploy.base.templates import render
 from armnn_deploy.link.linker import OWN_REGISTRARS, STUBS
 from armnn_deploy.link.plan import Argument, Binary, LinkPlan, MergedObject
-from armnn_deploy.link.pthread import PTHREAD_CURE
+from armnn_deploy.link.planner import Planner
+from armnn_deploy.link.pthread import cure_for
 from armnn_deploy.target.target import Target
 
 ARCHIVE = "lib/libarmnn.a"
@@ -35,7 +36,7 @@ class SdkPlan:
 
 def link_options(target: Target) -> tuple[str, ...]:
     """What a link needs beside the archive. Each is one word, which can stand anywhere."""
-    cure = ",".join(("-Wl", *(word.removeprefix("-Wl,") for word in PTHREAD_CURE)))
+    cure = [word.removeprefix("-Wl,") for word in cure_for(target)]
     return (
         f"{_FORCE}{_ANCHOR}",
         # Pruned code is dropped by this, and may refer to what is no longer there.
@@ -43,11 +44,13 @@ def link_options(target: Target) -> tuple[str, ...]:
         # Exported, it could not be dropped, and a second copy would register in our registry.
         KEEP_PRIVATE,
         "-pthread",
-        *([cure, "-ldl"] if target.glibc < (2, 34) else []),
+        *([",".join(["-Wl", *cure])] if cure else []),
+        *(["-ldl"] if target.has_weak_threads else []),
+        *target.link_flags,
     )
 
 
-def plan_sdk(runner_plan: LinkPlan, target: Target) -> SdkPlan:
+def plan_sdk(runner_plan: LinkPlan, planner: Planner) -> SdkPlan:
     """All that the plan links with the runner's own objects goes into the SDK."""
     runner = runner_plan.binaries[0]
     words = [word for argument in runner.arguments for word in argument.words]
@@ -69,8 +72,9 @@ def plan_sdk(runner_plan: LinkPlan, target: Target) -> SdkPlan:
 
     archives = [it for it in words if it.endswith(".a") and it not in (STUBS, OWN_REGISTRARS)]
     own = [word for word in words if word.endswith(".o") and word not in objects]
+    target, static = planner.target, ["-static"] if planner.is_static else []
     arguments = (
-        Argument((*target.flags, "-static", *own), "the runner"),
+        Argument((*target.flags, *static, *own), "the runner"),
         Argument((ARCHIVE, *link_options(target)), "the SDK"),
     )
     trial = replace(plan, binaries=(Binary(runner.name, arguments),))

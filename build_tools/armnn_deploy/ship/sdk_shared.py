@@ -46,7 +46,7 @@ class _Case:
 
 def with_shared_library(plan: LinkPlan, planner: Planner) -> LinkPlan:
     """Also links it from the SDK's archive, and a trial program against it."""
-    if not planner.libraries.can_be_shared:
+    if not _is_possible(planner):
         return plan
     options = (it for it in link_options(planner.target) if it != KEEP_PRIVATE)
     contents = [
@@ -70,7 +70,7 @@ def with_shared_library(plan: LinkPlan, planner: Planner) -> LinkPlan:
 
 def prove_shared_library(prepared: Preparation, work: Path) -> SharedLibrary:
     planner, file = prepared.planner, work / SHARED_LIBRARY
-    if not planner.libraries.can_be_shared:
+    if not _is_possible(planner):
         return SharedLibrary()
     board, root = planner.target.board, planner.target.runtime_root
     wanted = [backend.id for backend in planner.choices.backends]
@@ -91,6 +91,10 @@ def prove_shared_library(prepared: Preparation, work: Path) -> SharedLibrary:
         else:
             summary.append(f"{case.name} gives the same through {' and '.join(_APIS.values())}")
     return SharedLibrary(file, summary, findings)
+
+
+def _is_possible(planner: Planner) -> bool:
+    return planner.libraries.can_be_shared and planner.target.has_library("libc.so")
 
 
 def _cases(prepared: Preparation) -> Iterator[_Case]:

@@ -11,6 +11,7 @@ from armnn_deploy.libraries.environment import Environment
 from armnn_deploy.libraries.libraries import Libraries, Package
 from armnn_deploy.ship.link_files import outside_libraries, spelled_out
 from armnn_deploy.ship.release import require_room
+from armnn_deploy.ship.runtime import runtime_parts
 from armnn_deploy.ship.sbom import render_sbom
 from armnn_deploy.target.board import load_board
 from armnn_deploy.target.project import FILE_NAME, load_project
@@ -83,8 +84,9 @@ def test_no_two_components_share_a_reference(tmp_path, target):
     ]
     further = touched(tmp_path, "a/libutil.a", "b/libutil.a")
     libraries = Libraries(key="", packages=tuple(packages))
+    runtime = runtime_parts(target, libc=True, cxx=True)
     text = render_sbom(
-        further[0], libraries, target, static=True, further_libraries=further, models={}
+        further[0], libraries, target, runtime=runtime, further_libraries=further, models={}
     )
     top = json.loads(text)["components"]
     components = [*top, *(part for it in top for part in it.get("components", ()))]

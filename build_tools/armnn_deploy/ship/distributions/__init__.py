@@ -1,0 +1,1 @@
+"""A Buildroot package and a Yocto recipe that build the application."""

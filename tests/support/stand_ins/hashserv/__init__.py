@@ -1,0 +1,1 @@
+"""A stand-in for the client of a hash server, which BitBake imports and these runs do not use."""
