@@ -1,21 +1,16 @@
-"""Working out which backend id a piece of code hands over, without running it.
+"""Working out which backend id a piece of code hands over, without running it."""
 
-An id is a `std::string`. Compilers build one either with stores, which the walker follows, or by
-calling a constructor, which is known by its arguments: a place to write to, and a constant text.
-"""
-
-import re
 from collections.abc import Callable, Collection, Container, Hashable
 from dataclasses import dataclass, field, replace
 from itertools import count, islice
 from typing import NamedTuple
 
-from armnn_deploy.elf.code.effects import stores_of
-from armnn_deploy.elf.code.state import RESULTS, STACK, Go, State, Value, is_stand_in
+from armnn_deploy.elf.code.state import RESULTS, STACK, Go, State, Value
 from armnn_deploy.elf.code.stops import Stop, Stops
 from armnn_deploy.elf.code.walker import Walker
 from armnn_deploy.elf.unwinding import LandingPad
 from armnn_deploy.link.deregistration import Removers
+from armnn_deploy.link.id_strings import MadeBy, Strings
 
 _DEEPEST = 10
 _ROUNDS = 10
@@ -23,8 +18,6 @@ _RECENT_CALLS = 2
 _STEPS_A_ROUND = 60_000
 _STEPS_IN_ALL = 200_000
 _LONGEST_STRLEN = 400
-_LONGEST_ID = 128
-_CHANGES_STRING = re.compile(r"_ZNSt\w+?12basic_stringI\w+?EE(\d|pL|aS)")
 
 EVERY_BACKEND = ""
 
@@ -54,13 +47,6 @@ class _Registered(NamedTuple):
     times_before: int
 
 
-@dataclass(frozen=True)
-class _MadeBy:
-    """Stands for a string that one of these calls, not yet followed, has made."""
-
-    sites: tuple[int, ...]
-
-
 class IdTracer:
     """Skips each call at first, and follows it on a later round if an id turns out to need it."""
 
@@ -79,12 +65,12 @@ class IdTracer:
         self._leading_to_register = leading_to_register
         self._removers = removers or Removers()
         self._stops = Stops(walker, trusted=register)
+        self._strings = Strings(walker)
         self._watched = {*register, *self._removers.functions}
         self._followed: set[int] = set()
         self._measured: dict[Value, tuple[Value, int]] = {}
         """By its result: the constant text that a call was given, and the function called."""
         self._strlen: set[Value] = set()
-        self._changers: dict[Value, bool] = {}
         self._judged_whole: set[int] = set()
         """Calls that are followed only to read an id, and may lead into libc."""
         self._skipped: dict[int, tuple[int, Value]] = {}
@@ -207,11 +193,11 @@ class IdTracer:
         """
         given = _fresh_registers(before)
         place, source, third = map(given.get, self._walker.convention.arguments)
-        if place is None or self._string(before, place):
+        if place is None or self._strings.at(before, place):
             return
-        is_judged = not isinstance(after.notes.get(place, _MadeBy(())), _MadeBy)
+        is_judged = not isinstance(after.notes.get(place, MadeBy(())), MadeBy)
         if not is_judged and after.load(place, self._image.word_size) is None:
-            self._try_as_constructor(after, place, source, third)
+            self._strings.try_as_constructor(after, place, source, third)
 
     def _note_registration(self, state: State, chain: tuple[int, ...]) -> None:
         registry, name, _ = map(state.registers.get, self._walker.convention.arguments)
@@ -242,9 +228,9 @@ class IdTracer:
         if measured and measured == second and self._may_be_strlen(function):
             self._strlen.add(function)  # since its result goes with the text, as in memcpy
         for address in arguments:
-            if address is not None and (text := self._string(state, address)):
+            if address is not None and (text := self._strings.at(state, address)):
                 state.notes[address] = text
-        if self._try_as_constructor(state, first, second, third):
+        if self._strings.try_as_constructor(state, first, second, third):
             return first
         for address in arguments:
             # The callee may change a variable whose address it is given. Strings keep theirs.
@@ -255,12 +241,12 @@ class IdTracer:
         # A string that is handed over with a second, unknown one may be appended to.
         has_other = second in self._skipped or (second is not None and second in STACK)
         is_string = first is not None and isinstance(state.notes.get(first), str)
-        if first and is_string and (has_other or self._changes_string(target)):
-            self._forget_string(state, first)
+        if first and is_string and (has_other or self._strings.are_changed_by(target)):
+            self._strings.forget(state, first)
         source = (self._skipped[second][0],) if second in self._skipped else ()
         for address in {first, given.get(convention.result_place)}:
-            if address is not None and self._is_writable(address):
-                state.notes.setdefault(address, _MadeBy((*source, site)))
+            if address is not None and self._strings.is_writable(address):
+                state.notes.setdefault(address, MadeBy((*source, site)))
         return result
 
     def _may_be_strlen(self, function: int) -> bool:
@@ -269,64 +255,16 @@ class IdTracer:
         flows = (flow for _, flow in islice(self._walker.reach(function), _LONGEST_STRLEN))
         return not any(flow and flow.go is Go.CALL for flow in flows)
 
-    def _changes_string(self, target: Value) -> bool:
-        """As `push_back` and `resize` do to their first argument."""
-        walker = self._walker
-        if target in walker.import_names:
-            return bool(_CHANGES_STRING.match(walker.import_names[target]))
-        if target and target not in self._changers:
-            string = range(RESULTS.start, RESULTS.start + 2 * self._image.word_size)
-            blank = walker.fresh_state()
-            blank.registers[walker.convention.arguments[0]] = string.start
-            stores = stores_of(walker, target, blank, string)
-            self._changers[target] = any(at in string for at, _, _ in stores)
-        return self._changers.get(target, False)
-
-    def _forget_string(self, state: State, place: int) -> None:
-        state.store(place, None, (3 if self._image.uses_libcxx else 2) * self._image.word_size)
-        state.notes[place] = None
-
-    def _try_as_constructor(self, state: State, place: Value, source: Value, third: Value) -> bool:
-        if place is None or source is None or not self._is_writable(place):
-            return False
-        # The length of a short string of libc++'s can look like a first character.
-        is_object = source in state.memory and self._libcxx_string(state, source)
-        constant = self._image.text(source) or (not is_object and self._characters(state, source))
-        if text := constant or self._string(state, source):
-            self._construct(state, place, text, source if constant else None, third)
-        return bool(text)
-
-    def _construct(self, state: State, place: int, text: str, start: Value, third: Value) -> None:
-        is_end = start is not None and third is not None and 0 < third - start <= len(text)
-        if is_end and start is not None and third is not None:
-            text = text[: third - start]
-        is_constructor = is_end or (third is not None and third in STACK)
-        appends = isinstance(state.notes.get(place), str) and not is_constructor
-        joins = third is not None and not is_end and self._image.text(third) is not None
-        if appends or joins or (third is not None and 0 < third < len(text)):
-            self._forget_string(state, place)
-            return
-        size = self._image.word_size
-        state.store(place, None, 2 * size)
-        if start is not None and self._image.uses_libcxx:
-            if place % size == 0 and place not in RESULTS:  # else this may be memcpy
-                for index, word in enumerate((len(text) + 1 | 1, len(text), start)):
-                    state.store(place + index * size, word, size)
-        elif start is not None and third != len(text):  # likewise
-            state.store(place, start, size)
-            state.store(place + size, len(text), size)
-        state.notes[place] = text
-
     def _demand(self, state: State, address: Value) -> str | None:
         """The string at `address`. If it is unknown, the next round follows whoever made it."""
         if address is None:
             return None
-        if text := self._string(state, address):
+        if text := self._strings.at(state, address):
             return text
         pointer = state.load(address, self._image.word_size)
         notes = state.notes.get(address), state.notes.get(pointer or 0)
         sites = [self._skipped[at][0] for at in (address, pointer) if at in self._skipped]
-        sites += [site for note in notes if isinstance(note, _MadeBy) for site in note.sites]
+        sites += [site for note in notes if isinstance(note, MadeBy) for site in note.sites]
         if not sites and address not in state.notes and address < RESULTS.start:
             # The compiler knew which static a call would return, and used its address directly.
             sites = [site for site, _ in self._skipped.values()][: -_RECENT_CALLS - 1 : -1]
@@ -339,67 +277,6 @@ class IdTracer:
                 self._followed.add(site)
                 break
         return None
-
-    def _string(self, state: State, address: int) -> str | None:
-        note = state.notes.get(address, _MadeBy(()))
-        if not isinstance(note, _MadeBy):
-            return note if isinstance(note, str) else None
-        if address not in state.memory:
-            return None
-        size = self._image.word_size
-        pointer, length = state.load(address, size), state.load(address + size, size)
-        if pointer is not None and pointer - 3 * size in RESULTS:  # libstdc++ before C++11
-            return self._characters(state, pointer)
-        if pointer is not None and (is_stand_in(pointer) or pointer == address + 2 * size):
-            copied = state.notes.get(pointer)  # libstdc++: a pointer, a length and a small buffer
-            text = copied if isinstance(copied, str) else self._characters(state, pointer, length)
-            return text if text and length in (None, len(text)) else None
-        if pointer is not None and (text := self._image.text(pointer)):
-            return text if length == len(text) else None
-        return self._libcxx_string(state, address)
-
-    def _libcxx_string(self, state: State, address: int) -> str | None:
-        """Twice its length and the characters, or an odd capacity, the length and a pointer."""
-        size, first = self._image.word_size, state.memory[address]
-        length: Value = first // 2
-        start: Value = address + 1
-        if first % 2:
-            length, start = state.load(address + size, size), state.load(address + 2 * size, size)
-        if not length or start is None:
-            return None
-        copied = state.notes.get(start)
-        text = copied if isinstance(copied, str) else self._characters(state, start, length)
-        text = text or self._image.text(start)
-        return text if text and len(text) == length else None
-
-    def _characters(self, state: State, start: int, length: Value = None) -> str | None:
-        found, is_on_heap = bytearray(), RESULTS.start <= start < RESULTS.stop
-        while len(found) != length and len(found) < _LONGEST_ID:
-            byte = state.memory.get(start + len(found))
-            if byte is None and is_on_heap and (len(found) > 15 or start not in RESULTS):
-                break  # the terminator went where only the allocator knows
-            if byte == 0:
-                break
-            if byte is None or not 0x20 < byte < 0x7F:
-                return None
-            found.append(byte)
-        if length is None and start not in RESULTS and self._holds_pointer(state, start):
-            return None
-        return found.decode() or None
-
-    def _holds_pointer(self, state: State, address: int) -> bool:
-        """The bytes of a small address can spell a word."""
-        size = self._image.word_size
-        pointer = state.load(address, size)
-        return pointer is not None and (
-            pointer == address + 2 * size or self._image.region_at(pointer) is not None
-        )
-
-    def _is_writable(self, address: int) -> bool:
-        region = self._image.region_at(address)
-        if region:
-            return region.writable
-        return address >= 0x1000 and address not in self._walker.import_names
 
 
 def _fresh_registers(state: State) -> dict[str, int]:
