@@ -134,6 +134,8 @@ def test_the_operator_form_is_judged_node_by_node_too(judged, zero):
         "q = com.microsoft.QGemm(x, s, z, w, s, wz, k, big, z)  y = Cast <to = 6> (q)",
         "y = If(yes) <then_branch = a () => (int32[1,8] t) { t = MatMulInteger(x, w) },"
         " else_branch = b () => (int32[1,8] e) { e = MatMulInteger(x, w) }>",
+        "image = Reshape(x, nchw)  c = ConvInteger(image, filters)  y = Flatten(c)",
+        "y = vendor.Product(x, w)",
     ],
 )
 def test_the_reference_multiplies_the_largest_bytes_exactly(tmp_path, activations, product):
@@ -141,7 +143,13 @@ def test_the_reference_multiplies_the_largest_bytes_exactly(tmp_path, activation
     zeros = {"z": x.dtype.type(0), "wz": np.int8(0), "k": np.zeros(8, np.int32)}
     scales = {"s": np.float32(1), "big": np.float32(16 * 127), "yes": np.bool_(True)}
     text = f"({activations}[1,16] x) => (int32[1,8] y) {{ {product} }}"
-    model = read_model(save(model_of(text, w=w, **zeros, **scales), tmp_path / "model.onnx"), {})
+    text += """<domain: "vendor", opset_import: ["": 17]>
+        Product <slope: float = -1.0> (a, b) => (c) {
+        p = MatMulInteger(a, b)  f = Cast <to = 1> (p)  n = Neg(f)
+        r = LeakyRelu <alpha: float = @slope> (n)  c = Cast <to = 6> (r) }"""
+    as_image = {"nchw": [1, 16, 1, 1], "filters": w.T.reshape(8, 16, 1, 1)}
+    graph = model_of(text, w=w, **zeros, **scales, **as_image)
+    model = read_model(save(graph, tmp_path / "model.onnx"), {})
     with OnnxRuntime(model.source, model.graph) as reference:
         found = reference.run(["y"], {model.graph.inputs[0]: x[None]})["y"]
     assert (found == x.astype(int) @ w // (scales["big"] if "big" in product else 1)).all()

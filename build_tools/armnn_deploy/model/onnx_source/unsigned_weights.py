@@ -5,11 +5,11 @@ and the same product if the weights and their zero point are both raised by 128.
 that, `x64quantprecision`, passes over some nodes without a word.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 import onnx
-from onnx import TensorProto, helper
+from onnx import TensorProto, helper, inliner
 
 # The places among a node's inputs of the activations and of the weights, each with its zero point.
 _OPERANDS = {
@@ -21,11 +21,32 @@ _OPERANDS = {
 def with_unsigned_weights(content: bytes) -> bytes:
     if not any(kind.encode() in content for kind in _OPERANDS):
         return content
-    model = inferred = onnx.load_from_string(content)
+    model = inferred = _with_products_inlined(onnx.load_from_string(content))
     with suppress(onnx.shape_inference.InferenceError):  # ONNX Runtime may run it all the same
         inferred = onnx.shape_inference.infer_shapes(model)
     _mend(model.graph, inferred.graph, {})
     return bytes(model.SerializeToString())
+
+
+def _with_products_inlined(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The types inside a function are known only at each call."""
+    inner = [node for function in model.functions for node in _within(function.node)]
+    if not any(node.op_type in _OPERANDS for node in inner):
+        return model
+    # The inliner drops the attributes that a call leaves to their defaults.
+    defaults = {(it.domain, it.name, it.overload): it.attribute_proto for it in model.functions}
+    for node in (*_within(model.graph.node), *inner):
+        given = {it.name for it in node.attribute}
+        offered = defaults.get((node.domain, node.op_type, node.overload), ())
+        node.attribute.extend(it for it in offered if it.name not in given)
+    return inliner.inline_local_functions(model)
+
+
+def _within(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
+    for node in nodes:
+        yield node
+        for attribute in node.attribute:
+            yield from _within(attribute.g.node)
 
 
 def _mend(graph: onnx.GraphProto, inferred: onnx.GraphProto, outer: Mapping[str, int]) -> None:
