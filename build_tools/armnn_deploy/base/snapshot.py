@@ -37,6 +37,21 @@ def state_of(path: str | Path) -> State:
     return [status.st_ino, status.st_size, status.st_ctime_ns]
 
 
+class Look:
+    """Asks the file system each thing once, for snapshots that are all judged at one time."""
+
+    def __init__(self) -> None:
+        self.state_of = cache(state_of)
+        self.entries = cache(_entries)
+        self.matches = cache(self._matches)
+
+    def _matches(self, folder: str, subfolder: str, names: frozenset[str]) -> list[str]:
+        place = os.path.join(folder, subfolder)
+        paths = (os.path.join(place, name) for name in names & self.entries(place))
+        # A folder of this name holds several precompiled forms of one header.
+        return [it for it in paths if os.path.isfile(it) or _is_gch_folder(it)]
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """Made of JSON's types. A search is any of `names` under any of `folders`."""
@@ -73,33 +88,33 @@ class Snapshot:
     def and_written(self, files: Paths) -> "Snapshot":
         return replace(self, states=self.states | {_absolute(it): state_of(it) for it in files})
 
-    def holds(self) -> bool:
+    def holds(self, look: Look | None = None) -> bool:
+        look = look or Look()
         return (
             self.is_sure
-            and all(state_of(path) == state for path, state in self.states.items())
-            and all(path in self.states for path in found(self.folders, self.names))
+            and all(look.state_of(path) == state for path, state in self.states.items())
+            and all(path in self.states for path in found(self.folders, self.names, look))
         )
 
 
-def found(folders: Iterable[str], names: Iterable[str]) -> Iterator[str]:
+def found(folders: Iterable[str], names: Iterable[str], look: Look | None = None) -> Iterator[str]:
     """Every file that a search could end at, and not only the first."""
-
-    @cache
-    def entries(folder: str) -> set[str]:
-        with suppress(OSError):
-            return {*os.listdir(folder), "", ".", ".."}
-        return set()
-
+    look = look or Look()
     by_subfolder = defaultdict(set)
     for subfolder, name in map(os.path.split, names):
         by_subfolder[subfolder].add(name)
+    searches = [(it.partition("/")[0], it, frozenset(named)) for it, named in by_subfolder.items()]
     for folder in folders:
-        for subfolder, wanted in by_subfolder.items():
-            if subfolder.partition("/")[0] in entries(folder):
-                place = os.path.join(folder, subfolder)
-                paths = (os.path.join(place, name) for name in wanted & entries(place))
-                # A folder of this name holds several precompiled forms of one header.
-                yield from (it for it in paths if os.path.isfile(it) or _is_gch_folder(it))
+        entries = look.entries(folder)
+        for first, subfolder, wanted in searches:
+            if first in entries:
+                yield from look.matches(folder, subfolder, wanted)
+
+
+def _entries(folder: str) -> set[str]:
+    with suppress(OSError):
+        return {*os.listdir(folder), "", ".", ".."}
+    return set()
 
 
 def _is_gch_folder(path: str) -> bool:

@@ -1,5 +1,6 @@
 """The `armnn-deploy` command, and the one place where exceptions become messages."""
 
+import gc
 import importlib
 import io
 import logging
@@ -64,6 +65,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # Tracing a fault crashes QEMU, LiteRT or the user's compiler many times over.
         resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+        # Reading archives makes millions of lasting objects, which the default would scan often.
+        gc.set_threshold(100_000)
         history = io.StringIO()
         LOG.setLevel(logging.DEBUG)
         LOG.addHandler(logging.StreamHandler(history))

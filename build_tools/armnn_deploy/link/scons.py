@@ -11,7 +11,7 @@ from armnn_deploy.base.files import write_atomically
 from armnn_deploy.base.jobs import parallel_jobs
 from armnn_deploy.base.locations import DATA, PACKAGE, cache_home
 from armnn_deploy.base.logged import run_logged
-from armnn_deploy.base.snapshot import Snapshot, moment
+from armnn_deploy.base.snapshot import Look, Snapshot, moment
 from armnn_deploy.link.freshness import driver
 from armnn_deploy.link.freshness.foreseen import is_as_foreseen
 from armnn_deploy.link.freshness.link_inputs import command_inputs, link_inputs, lists_its_inputs
@@ -25,8 +25,9 @@ def execute(plan: LinkPlan, work: Path, label: str) -> Snapshot:
     _lay_out(plan, work)
     since, jobs, receipts = moment(), parallel_jobs(), Receipts(plan, work)
     receipts.remove_doubtful_products()
+    look = Look()
     with ThreadPoolExecutor(jobs) as pool:
-        answers = pool.map(lambda unit: unit_inputs(plan, unit, work, since), plan.compilations)
+        answers = pool.map(lambda it: unit_inputs(plan, it, work, since, look), plan.compilations)
         units = dict(zip((unit.object for unit in plan.compilations), answers, strict=True))
     links = {
         it.name: {"words": it.words, "files": it.files, "lists": lists_its_inputs(plan, it, work)}
@@ -75,9 +76,9 @@ def _made_from(
     originals = driver.outside(work, (archive.original for archive in plan.edited_archives))
     merges = [command_inputs(plan, it.parts, work, since, set()) for it in plan.merged_objects]
     tools = Snapshot.take([*programs, *originals], since=since, parts=merges)
-    made_from = dict.fromkeys(plan.products, tools)
+    made_from, look = dict.fromkeys(plan.products, tools), Look()
     for name, unit in units.items():
-        made_from[name] = Snapshot(is_sure=is_as_foreseen(work, name, unit.snapshot))
+        made_from[name] = Snapshot(is_sure=is_as_foreseen(work, name, unit.snapshot, look))
     for binary in plan.binaries:
         made_from[f"{binary.name}.debug"] = link_inputs(plan, binary, work, since)
     return made_from

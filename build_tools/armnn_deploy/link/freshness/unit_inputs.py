@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from armnn_deploy.base.files import sha256_of
-from armnn_deploy.base.snapshot import Snapshot, found, state_of
+from armnn_deploy.base.snapshot import Look, Snapshot, found, state_of
 from armnn_deploy.base.store import Entry, digest
 from armnn_deploy.link.freshness import driver
 from armnn_deploy.link.plan import Compilation, LinkPlan
@@ -39,13 +39,19 @@ class UnitInputs:
     """The checksum of each file that is read in the work folder."""
 
 
-def unit_inputs(plan: LinkPlan, unit: Compilation, work: Path, since: int) -> UnitInputs:
+def unit_inputs(
+    plan: LinkPlan, unit: Compilation, work: Path, since: int, look: Look
+) -> UnitInputs:
     flags = (flag for flag in unit.flags if not _OWN_DEPENDENCY_FILE.match(flag))
     command = [plan.compiler, *flags, *(f"-I{it}" for it in unit.include_dirs), unit.source]
     name = (command, plan.launcher, driver.variables(), plan.generated.get(unit.source))
     entry = Entry(UnitInputs, name)
     known = entry.load()
-    if known and known.snapshot.holds() and known.generated == _checksums(work, known.generated):
+    if (
+        known
+        and known.snapshot.holds(look)
+        and known.generated == _checksums(work, known.generated)
+    ):
         return known
     with tempfile.TemporaryDirectory(prefix="armnn-deploy-") as scratch:
         inputs = _ask_compiler(command, plan.launcher, work, Path(scratch), since)
