@@ -91,9 +91,16 @@ TABLES = {
 }
 
 
+def in_other_glibcs():
+    """The rules serve Debian 12's glibc 2.36 and Debian 13's 2.41, and a host has one of them."""
+    is_new = environment(WANDBOARD).target.glibc > (2, 36)
+    return {"fphex", "profile_fixup", "mcount"} if is_new else {"fphex_l_buffer"}
+
+
 @pytest.mark.parametrize("table", TABLES)
 def test_each_alternative_of_each_rule_matches_a_function(table):
-    assert dead_branches(TABLES[table]) == []
+    dead = {name for _, name in dead_branches(TABLES[table])}
+    assert dead == (in_other_glibcs() if TABLES[table] is runtime_cuts._UNREACHABLE else set())
 
 
 def test_a_rule_with_a_renamed_function_is_noticed():

@@ -27,7 +27,7 @@ _UNREACHABLE = {
         r"|^std::__convert_to_v<|^std::__1::num_get<char\b.*>::__do_get_"
         r"(floating_point|integral<(long|unsigned short|long long|unsigned long long)>)"
     ),
-    "hexadecimal floats": re.compile(r"^__printf_fphex$"),
+    "hexadecimal floats": re.compile(r"^__printf_(fphex|fphex_l_buffer)$"),
     # These twins are made when a facet replaces one of the "C" locale's.
     "facets of its own": re.compile(r"^std::locale::facet::_M_(cow|sso)_shim$"),
     # The runner installs a handler of its own before anything can throw.
