@@ -42,6 +42,7 @@ def with_emulator(folder, script, when="*model.tflite*"):
         ("kill -SEGV $$", "qemu-arm was killed by SIGSEGV"),
         ("exit 137", "exited with status 137"),
         ("ulimit -v 400000", "qemu-arm"),
+        ("printf 'qemu-arm: no guest_base\\n  00000000-ffffffff\\n' >&2; exit 1", "no guest_base"),
         ("ulimit -f 4", "File too large"),
         ("ln -s /dev/full report.json.part", "No space left on device"),
     ],

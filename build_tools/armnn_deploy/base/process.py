@@ -50,7 +50,8 @@ class Outcome:
 
     @property
     def last_words(self) -> str:
-        return self.stderr.strip().rpartition("\n")[2]
+        """The last message: a line, and the indented ones that continue it."""
+        return re.split(r"\n(?=\S)", self.stderr.strip())[-1]
 
     @property
     def ending(self) -> str:
