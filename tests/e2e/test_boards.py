@@ -7,7 +7,7 @@ from armnn_deploy.elf.file import Elf
 from armnn_deploy.link.near_got import R_AARCH64_LD64_GOTPAGE_LO15
 from armnn_deploy.target.board import load_board
 from support.boards import extending, yocto_environment
-from support.libraries import runner_for
+from support.libraries import environment, runner_for
 from support.networks import random_network
 from support.servers import running_sshd
 from support.tool import PI3, PI4, PI5, WANDBOARD, deploy
@@ -87,7 +87,9 @@ def test_on_aarch64_glibc_has_the_first_entries_of_a_large_got():
         for it in relocations
         if it.type == R_AARCH64_LD64_GOTPAGE_LO15
     }
-    assert len(wanted) > 100 and [it.name for it in wanted if it.value not in near] == []
+    assert [it.name for it in wanted if it.value not in near] == []
+    # Debian 12's glibc has such code. Debian 13's reaches the whole GOT.
+    assert len(wanted) > 100 or environment(PI4).target.glibc > (2, 36)
 
 
 @pytest.mark.aarch64

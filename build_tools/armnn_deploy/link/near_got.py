@@ -1,8 +1,8 @@
 """The cure for large static programs on aarch64, which would crash before `main`.
 
-glibc is built with -fpie, so its code reaches only the first 32 KiB of the GOT. Arm NN and TFLite
-fill more than that, and lld cuts the offsets short without a word. But it orders the entries as it
-first meets their symbols, so an object that only names glibc's ones goes first in the link.
+Debian 12's glibc is built with -fpie, so its code reaches only the first 32 KiB of the GOT. Arm NN
+and TFLite fill more than that, and lld cuts the offsets short without a word. But it orders the
+entries as it first meets their symbols, so an object that only names glibc's ones goes first.
 """
 
 from functools import cache
