@@ -51,8 +51,9 @@ def _distance(actual: Array, expected: Array) -> Array:
     distance = np.abs(actual.astype(np.float64) - expected)
     if expected.dtype in (np.int64, np.uint64):  # neighbours above 2**53 are the same float
         distance = np.maximum(distance, actual != expected)
+    distance = np.nan_to_num(distance, nan=np.inf, posinf=np.inf)
     # Where the reference gives no number, the input lay outside the operator's domain.
-    return np.where(np.isfinite(expected), np.nan_to_num(distance, nan=np.inf, posinf=np.inf), 0)
+    return np.asarray(np.where(np.isfinite(expected), distance, 0))
 
 
 def _share(distance: Array, allowance: Array) -> Array:

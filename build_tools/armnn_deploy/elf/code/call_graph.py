@@ -46,8 +46,8 @@ class Graph:
             return {int(starts[extent])}
         jumps = (self._to == extent) & (self._from != extent) & (self._uses == Use.JUMP)
         is_split = calls.any() or self._walker.image.machine == "x86-64"
-        owners = self._from[calls if calls.any() else jumps] if is_split else []
-        return _set(starts[owners if len(owners) else [extent]])
+        owners = self._from[calls if calls.any() else jumps]
+        return _set(starts[owners if is_split and len(owners) else [extent]])
 
     def calls_of(self, functions: Collection[int], avoiding: Collection[int]) -> set[int]:
         wanted = np.isin(self._targets >> 1, [function >> 1 for function in functions])

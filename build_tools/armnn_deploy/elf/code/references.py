@@ -112,7 +112,7 @@ class _Words:
 
     def at(self, addresses: Addresses) -> Addresses:
         index = np.clip((addresses - self._start) // self._step, 0, len(self._words) - 1)
-        return self._words[index].astype(np.int64)
+        return np.asarray(self._words[index], np.int64)
 
 
 def _signed(values: Addresses, bits: int) -> Addresses:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Collection
 from dataclasses import replace
 
-import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from armnn_deploy.model.onnx_conversion.elementwise import cast, compare, div
@@ -29,9 +28,7 @@ def reduced(name: str, x: Value, axes: Collection[int]) -> Value:
     if not axes:
         return x
     if x.is_constant and name in ("SUM", "MEAN"):
-        return constant(
-            (np.sum if name == "SUM" else np.mean)(x.array, (*axes,), keepdims=True), x.dtype
-        )
+        return constant(getattr(x.array, name.lower())((*axes,), keepdims=True), x.dtype)
     if x.dtype == "bool":
         return cast(reduced(name, cast(x, "float32"), axes), "bool")
     if x.is_integer and name == "MEAN":

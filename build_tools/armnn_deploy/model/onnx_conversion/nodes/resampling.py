@@ -83,7 +83,7 @@ class _Axis:
 
 def _cubic(x: Array, a: float) -> Array:
     near, far = ((a + 2) * x - (a + 3)) * x * x + 1, (((x - 5) * x + 8) * x - 4) * a
-    return np.where(x <= 1, near, far * (x < 2))
+    return np.asarray(np.where(x <= 1, near, far * (x < 2)))
 
 
 @family.converts("Resize", "Upsample", limits="constant sizes or scales")
