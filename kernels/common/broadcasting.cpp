@@ -20,7 +20,7 @@ public:
         : dense_(std::move(dense)), element_(layer.output.ElementBytes()) {
         const Tensor* inputs[] = {&layer.input, &layer.operand};
         int sizes[] = {element_, element_};
-        for (int Tensor::*axis :
+        for (int Tensor::* axis :
              {&Tensor::channels, &Tensor::width, &Tensor::height, &Tensor::batch}) {
             Extent extent{layer.output.*axis, {}};
             if (extent.count == 1) continue;

@@ -16,7 +16,8 @@ Answer ChooseCurve(Curve curve, Layer& layer) {
 
 // The batch may stand for two axes, of which then neither or both must be broadcast.
 bool Broadcasts(const Layer& layer) {
-    for (int Tensor::*axis : {&Tensor::channels, &Tensor::width, &Tensor::height, &Tensor::batch}) {
+    for (int Tensor::* axis :
+         {&Tensor::channels, &Tensor::width, &Tensor::height, &Tensor::batch}) {
         const auto [less, more] = std::minmax(layer.input.*axis, layer.operand.*axis);
         if (more != layer.output.*axis || (less != 1 && less != more)) return false;
     }

@@ -106,8 +106,7 @@ int main(int argc, char** argv) {
         // Damage may make a loop endless.
         if (const char* seconds = std::getenv("SECONDS_EACH")) alarm(std::atoi(seconds));
         std::string line = Outcome(file, argc > 2);
-        std::replace_if(
-            line.begin(), line.end(), [](char c) { return c < ' ' || c > '~'; }, ' ');
+        std::replace_if(line.begin(), line.end(), [](char c) { return c < ' ' || c > '~'; }, ' ');
         std::puts(line.c_str());
         std::fflush(stdout);
     }

@@ -156,7 +156,7 @@ public:
         layer.operand = Encoded(layer.output);
         Bound(layer);
         const bool broadcasts = !Chance(4);
-        for (int Tensor::*axis :
+        for (int Tensor::* axis :
              {&Tensor::batch, &Tensor::height, &Tensor::width, &Tensor::channels}) {
             if (broadcasts && Chance(2)) (Chance(3) ? layer.input : layer.operand).*axis = 1;
         }
@@ -175,7 +175,7 @@ public:
         Layer& layer = made.layer;
         layer.sampling =
             Pick({Sampling::kTopLeft, Sampling::kAlignedCorners, Sampling::kHalfPixels});
-        for (int Tensor::*axis : {&Tensor::height, &Tensor::width}) {
+        for (int Tensor::* axis : {&Tensor::height, &Tensor::width}) {
             layer.output.*axis = Chance(2) ? layer.input.*axis * Between(1, 3) : Between(1, 19);
         }
         return made;

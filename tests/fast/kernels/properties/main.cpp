@@ -67,10 +67,8 @@ const std::map<std::string, Family> kFamilies = {
     {"sum", {MakeSum, MakeSum, [](Generator& g) { return g.Sum(); }, Sum, 0.501}},
     {"add",
      {MakeAddQ8, MakeArithmeticF32,
-      [](Generator& g) {
-          return g.Arithmetic({Operation::kAdd, Operation::kSub});
-      },
-      Combine, 0.751}},
+      [](Generator& g) { return g.Arithmetic({Operation::kAdd, Operation::kSub}); }, Combine,
+      0.751}},
     {"mul",
      {MakeMulQ8, MakeArithmeticF32, [](Generator& g) { return g.Arithmetic({Operation::kMul}); },
       Combine, 0.751}},

@@ -176,7 +176,7 @@ inline float Place(Sampling sampling, int output, int inputs, int outputs) {
 
 inline Expected Nearest(const Case& of, Position at) {
     const Layer& layer = of.layer;
-    const auto nearest = [&](int output, int Tensor::*axis) {
+    const auto nearest = [&](int output, int Tensor::* axis) {
         const float place = Place(layer.sampling, output, layer.input.*axis, layer.output.*axis);
         const bool rounds = layer.sampling == Sampling::kAlignedCorners;
         return std::min<int>(rounds ? std::round(place) : place, layer.input.*axis - 1);
@@ -188,7 +188,7 @@ inline Expected Nearest(const Case& of, Position at) {
 
 inline Expected Bilinear(const Case& of, Position at) {
     const Layer& layer = of.layer;
-    const auto place = [&](int output, int Tensor::*axis) {
+    const auto place = [&](int output, int Tensor::* axis) {
         const double shift = layer.sampling == Sampling::kHalfPixels ? 0.5 : 0;
         return std::clamp(
             Place(layer.sampling, output, layer.input.*axis, layer.output.*axis) - shift, 0.0,

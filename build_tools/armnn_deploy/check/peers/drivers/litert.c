@@ -95,12 +95,8 @@ static struct buffer buffer_of(struct ports ports, size_t index) {
     return buffer;
 }
 
-struct buffer input(size_t index) {
-    return buffer_of(inputs, index);
-}
-struct buffer output(size_t index) {
-    return buffer_of(outputs, index);
-}
+struct buffer input(size_t index) { return buffer_of(inputs, index); }
+struct buffer output(size_t index) { return buffer_of(outputs, index); }
 
 void infer(void) {
     CHECK(LiteRtRunCompiledModel, compiled, 0, inputs.count, inputs.buffers, outputs.count,
